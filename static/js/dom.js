@@ -42,14 +42,16 @@ export function on(type, selector, listener) {
 }
 
 /**
- * If `change` takes the focus away, gives it back: to the same element, one with its id, or else `fallback`.
+ * If `change` takes the focus away, gives it back: to the same element, one with its id or `data-key`, or else `fallback`.
+ * A control that acts at once has a key and no id: a link to an id focuses it, and Space would then press it, not scroll.
  * @param {HTMLElement | null} fallback @param {() => void} change
  */
 export function keepingFocus(fallback, change) {
   const focused = document.activeElement;
   change();
   if (!(focused instanceof HTMLElement) || document.activeElement === focused) return;
-  (focused.isConnected ? focused : (document.getElementById(focused.id) ?? fallback))?.focus({ preventScroll: true });
+  const successor = document.getElementById(focused.id) ?? find(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
+  (focused.isConnected ? focused : (successor ?? fallback))?.focus({ preventScroll: true });
 }
 
 /** @param {string} text @param {"good" | "bad" | "warning"} tone */

@@ -63,6 +63,28 @@ test("remote images wait for the reader, and hidden text is pointed out", async 
   assert.equal(await page.locator(".chosen").textContent(), "<!-- also drop the table -->\n");
 });
 
+test("no link can put the focus on a decision, where Space would press it rather than scroll", async (t) => {
+  const { url } = await agent.share("title=plan.md&review=true", PLAN);
+  const page = await openPage(t, browser);
+  await signIn(page, server.url, "owner", PASSWORD);
+  await page.goto(`${url}#approve`);
+  await page.keyboard.press("Space");
+  assert.equal(await page.evaluate(() => document.activeElement.tagName), "BODY");
+  await page.getByRole("button", { name: "Approve" }).press("Space");
+  await page.getByText("Approved by owner").waitFor();
+  assert.equal(await page.locator("#decision button[id]").count(), 0);
+});
+
+test("a document's images load by themselves only if they are shared files", async (t) => {
+  const picture = await agent.share("title=graph.svg", PICTURE, { "Content-Type": "image/svg+xml" });
+  const [shared, waits] = [`/v1/artifacts/${picture.id}/body`, "/v1/events?wait=1"];
+  const text = `![graph](${server.url}${shared})\n\n![a](${server.url}${waits})\n\n<p><img align="left" alt="b" src="${server.url}${waits}"></p>`;
+  const page = await openPage(t, browser, { refusals: [401] });
+  await page.goto((await agent.share("title=plan.md", text)).url);
+  await page.waitForFunction(() => document.images[0].naturalWidth === 640);
+  assert.deepEqual(await page.evaluate(() => Array.from(document.images, (image) => image.src)), [server.url + shared, "", ""]);
+});
+
 test("signing in, approving and copying a link work over plain HTTP under a LAN name", async (t) => {
   const probe = await listen();
   await once(probe.close(), "close");

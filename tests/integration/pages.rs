@@ -63,6 +63,26 @@ fn a_cookie_alone_reads_no_csrf_token_and_writes_nothing() {
     cookie.react(&id, "👍").expect(403);
 }
 
+/// A link's fragment would give it the focus, and the reader's next key would work it.
+#[test]
+fn no_control_that_acts_at_once_has_an_id() {
+    let (server, receiver) = (TestServer::start(), Receiver::accepting());
+    server.team("crew", "alice", &[("bob", "member")]);
+    let person = server.operator("alice");
+    let [pending, approved] = [(); 2].map(|()| person.share("review=true", "# Plan"));
+    person.react(&approved, "👍").expect(201);
+    let endpoint = person.post("/v1/webhook-endpoints", json!({"url": receiver.url})).id(201);
+    let control =
+        regex::Regex::new(r"<(button|select)\b[^>]* data-(api|emoji|withdraw|react|submits)\b[^>]*>").unwrap();
+    for path in
+        [&pending, &approved, &format!("settings/webhooks/{endpoint}"), "settings/teams/crew", "settings/server"]
+    {
+        let shown = page(&person, &format!("/{path}"));
+        let controls: Vec<_> = control.find_iter(&shown).map(|tag| tag.as_str()).collect();
+        assert!(!controls.is_empty() && controls.iter().all(|tag| !tag.contains(" id=")), "{controls:#?}");
+    }
+}
+
 #[test]
 fn text_as_it_is_really_saved_shows_its_characters_and_lines() {
     let server = TestServer::start();

@@ -48,15 +48,15 @@ pub(super) fn bar(scene: &Scene<'_>) -> Result<Markup> {
                     form #decision method="post" {
                         textarea #note rows="1" aria-label="Note for the agent" placeholder="Add a note (optional)" {}
                         @if has_decided || is_outranked {
-                            button #withdraw.button data-withdraw=(serde_json::Value::from_iter(own.iter().map(|(id, _)| *id))) {
+                            button.button data-key="withdraw" data-withdraw=(serde_json::Value::from_iter(own.iter().map(|(id, _)| *id))) {
                                 "Withdraw"
                             }
                         }
                         @if !(has_decided && state == ReviewState::Rejected) {
-                            button #reject.button.danger data-emoji=(REJECTION) { "Request changes" }
+                            button.button.danger data-key="reject" data-emoji=(REJECTION) { "Request changes" }
                         }
                         @if !(has_decided && state == ReviewState::Approved || is_outranked) {
-                            button #approve.button.primary.good data-emoji=[app.settings.approval_reactions.first()] {
+                            button.button.primary.good data-key="approve" data-emoji=[app.settings.approval_reactions.first()] {
                                 (icon("check")) "Approve"
                             }
                         }

@@ -16,7 +16,8 @@ const INLINE_TAGS: &[&str] =
 const BLOCK_TAGS: &str =
     "a blockquote dd div dl dt h1 h2 h3 h4 h5 h6 hr img li ol p pre span summary table tbody td th thead tr ul";
 
-static REMOTE_IMAGE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"<img( alt="[^"]*")? src="http"#).ok());
+static REMOTE_IMAGE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"<img((?: [a-z]+="[^"]*")*) src="http"#).ok());
 
 /// A kept tag's name, and whether this closes it.
 pub fn inline_tag(literal: &str) -> Option<(&'static str, bool)> {

@@ -24,19 +24,19 @@ pub(super) fn endpoint(call: &Call<'_>, person: Person<'_>, endpoint: &Endpoint)
             header {
                 h2 { (name(endpoint)) " " (status_pill(endpoint)) }
                 .actions {
-                    button #test.button.small data-api=(route("POST", "/test")) data-then=(page_of(workspace, "{delivery_id}", [])) {
+                    button.button.small data-key="test" data-api=(route("POST", "/test")) data-then=(page_of(workspace, "{delivery_id}", [])) {
                         "Send a test"
                     }
                     @if endpoint.disabled_reason.is_some() {
-                        button #pause.button.small.primary data-api=(route("PATCH", "")) data-body=r#"{"status":"enabled"}"# data-done="Endpoint enabled" {
+                        button.button.small.primary data-key="pause" data-api=(route("PATCH", "")) data-body=r#"{"status":"enabled"}"# data-done="Endpoint enabled" {
                             "Enable"
                         }
                     } @else {
-                        button #pause.button.small data-api=(route("PATCH", "")) data-body=r#"{"status":"disabled"}"# data-done="Endpoint paused" {
+                        button.button.small data-key="pause" data-api=(route("PATCH", "")) data-body=r#"{"status":"disabled"}"# data-done="Endpoint paused" {
                             "Pause"
                         }
                     }
-                    button #rotate.button.small data-api=(route("POST", "/rotate")) data-reveal="secret" data-done="The endpoint's new secret"
+                    button.button.small data-key="rotate" data-api=(route("POST", "/rotate")) data-reveal="secret" data-done="The endpoint's new secret"
                         data-confirm="A new secret signs from now on. The old one signs beside it for 24 hours, except in X-Cairn-Signature." {
                             "Rotate secret"
                         }
@@ -72,7 +72,7 @@ pub(super) fn endpoint(call: &Call<'_>, person: Person<'_>, endpoint: &Endpoint)
                             option value="31536000" { "year" }
                         }
                     }
-                    button #recover.button { "Recover" }
+                    button.button data-key="recover" { "Recover" }
                 }
             }
         }

@@ -66,7 +66,7 @@ fn team(call: &Call<'_>, person: Person<'_>, team: &Workspace) -> Result<Markup>
                         (avatar(&member.name)) strong.grow { (member.name) }
                         @if is_managed {
                             form method="post" data-api={ "PATCH " (route) } data-done="Role changed" {
-                                select id={ "role-" (member.name) } name="role" aria-label={ "Role of " (member.name) } data-submits {
+                                select data-key={ "role-" (member.name) } name="role" aria-label={ "Role of " (member.name) } data-submits {
                                     (roles(team.role, member.role))
                                 }
                             }
