@@ -164,7 +164,7 @@ pub fn list(app: &App, viewer: Option<&Principal>, id: &str, page: Page) -> Resu
     app.db.read(|db| page_of(db, &access::readable(app, db, viewer, id)?, page))
 }
 
-pub fn page_of(db: &Connection, artifact: &Artifact, page: Page) -> Result<Paged<Comment>> {
+fn page_of(db: &Connection, artifact: &Artifact, page: Page) -> Result<Paged<Comment>> {
     let unknown = || Violation::invalid("cursor", "is not one that this artifact's comments gave").at(Location::Query);
     let last =
         page.cursor.map(|cursor| find(db, artifact, cursor)?.ok_or_else(|| Error::from(unknown()))).transpose()?;

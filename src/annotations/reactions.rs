@@ -112,7 +112,7 @@ pub fn tallies(app: &App, viewer: Option<&Principal>, id: &str) -> Result<Vec<Ta
 }
 
 /// In the order that each was first used.
-pub fn tallies_of(db: &Connection, artifact: &Artifact) -> Result<Vec<Tally>> {
+fn tallies_of(db: &Connection, artifact: &Artifact) -> Result<Vec<Tally>> {
     let reactions =
         db.all(select_reactions!("1 ORDER BY anchor_type, anchor_key, emoji, id"), [artifact.row()], read)?;
     let groups = reactions.chunk_by(|one, other| (&one.anchor, &one.emoji) == (&other.anchor, &other.emoji));

@@ -95,7 +95,7 @@ impl Call<'_> {
     pub fn viewer(&self) -> Result<Option<Principal>> {
         let principal = self.bearer()?.map_or_else(|| self.session(), |principal| Ok(Some(principal)))?;
         match (principal, self.query("workspace")) {
-            (Some(principal), Some(workspace)) => self.app.db.read(|db| principal.acting_in(db, workspace)).map(Some),
+            (Some(principal), Some(workspace)) => principal.acting_in(self.app, workspace).map(Some),
             (principal, _) => Ok(principal),
         }
     }

@@ -85,8 +85,8 @@ pub(super) fn bytes_of(
     let range = request.header("Range").filter(|_| request.header("If-Range").is_none_or(|known| known == tag));
     let range = range.and_then(|range| requested_range(&range, size));
     let stream = |content_type, part: Extent| {
-        let db = call.app.db.clone();
-        Response::streamed(content_type, Some(part.size), move |out| part.copy(&db, out))
+        let app = call.app.clone();
+        Response::streamed(content_type, Some(part.size), move |out| artifacts::write_extent(&app, part, out))
     };
     let response = match (range, bytes) {
         _ if request.header("If-None-Match").is_some_and(|known| known == "*" || known.contains(&tag)) => {

@@ -12,7 +12,7 @@ mod openapi;
 mod providers;
 mod reviews;
 mod runs;
-pub mod sign_in;
+mod sign_in;
 mod teams;
 mod webhooks;
 pub mod wire;
@@ -26,7 +26,7 @@ pub use call::{Call, Handler, Route};
 
 use crate::base::error::{Error, Result};
 use crate::http::Response;
-use crate::operations::metrics;
+use crate::operations::{self, metrics};
 
 pub fn routes() -> impl Iterator<Item = Route> {
     let health: &[Route] = &[("GET", "/healthz", health), ("GET", "/metrics", metrics)];
@@ -71,7 +71,7 @@ struct Health {
 }
 
 fn health(call: &mut Call<'_>) -> Result<Response> {
-    call.app.db.ping()?;
+    operations::require_healthy(call.app)?;
     Response::json(200, &Health { status: "ok", version: env!("CARGO_PKG_VERSION") })
 }
 

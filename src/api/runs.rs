@@ -138,8 +138,7 @@ fn follow(app: &App, viewer: Option<&Principal>, id: &str, mut sent: u64, stream
     let mut follower = Follower::start(app, viewer, id)?;
     let mut reported = None;
     loop {
-        let (spans, run) =
-            follower.look(|db, artifact| Ok((runs::spans_after(db, &artifact, sent)?, Run::of(db, artifact)?)))?;
+        let (spans, run) = runs::news(&mut follower, sent)?;
         for span in &spans {
             stream.send("span", Some(span.seq as i64), &json(&wire::Span::of(span))?)?;
             sent = span.seq;

@@ -32,7 +32,7 @@ struct Credentials {
 }
 
 /// Refuses a request from another site's page, which could otherwise sign a person in to an account of its own.
-pub fn browser(call: &Call<'_>) -> Result<Browser> {
+pub(super) fn browser(call: &Call<'_>) -> Result<Browser> {
     let base_url = &call.app.settings.base_url;
     if call.request.header("Origin").is_some_and(|origin| !origin.eq_ignore_ascii_case(base_url)) {
         return Err(Error::Forbidden(format!("signing in works only from {base_url} (the server's CAIRN_BASE_URL)")));
@@ -45,15 +45,10 @@ fn cookie(app: &App, value: &str, life: Duration) -> String {
     cookie.secure(app.settings.is_https()).max_age(life).to_string()
 }
 
-/// The value of `Set-Cookie` for a new session.
-pub fn session_cookie(app: &App, session: &SignedIn) -> String {
-    cookie(app, &session.cookie, COOKIE_LIFE)
-}
-
 /// The only response that ever holds the session's CSRF token.
 pub(super) fn welcome(app: &App, session: &SignedIn) -> Result<Response> {
     let response = Response::json(200, &json!({"actor_id": session.name, "csrf_token": session.csrf_token}))?;
-    Ok(response.header("Set-Cookie", session_cookie(app, session)))
+    Ok(response.header("Set-Cookie", cookie(app, &session.cookie, COOKIE_LIFE)))
 }
 
 fn sign_in(call: &mut Call<'_>) -> Result<Response> {

@@ -103,6 +103,10 @@ pub fn open(app: &App, viewer: Option<&Principal>, id: &str, member: Option<&str
     })
 }
 
+pub fn write_extent(app: &App, extent: Extent, out: &mut dyn Write) -> Result<()> {
+    extent.copy(&app.db, out)
+}
+
 pub fn write_zip(app: &App, bundle: &Artifact, members: &[File], out: &mut dyn Write) -> Result<()> {
     let fault = |error| Error::internal("writing a zip", error);
     let modified = bundle.created_at.timestamp().and_then(|moment| Offset::UTC.to_datetime(moment).try_into().ok());

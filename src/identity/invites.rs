@@ -76,7 +76,7 @@ fn insert(
 
 /// A fresh set-up link, which ends the one before, unless there is an operator.
 pub fn setup_link(app: &App) -> Result<Option<String>> {
-    if app.db.read(users::operator_exists)? {
+    if users::is_set_up(app)? {
         return Ok(None);
     }
     app.write(|app, tx| {

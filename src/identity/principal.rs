@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use super::workspaces::{self, Role, Workspace};
+use crate::app::App;
 use crate::base::clock::Time;
 use crate::base::error::{Error, Result, Violation, quoted};
 use crate::base::words::word_enum;
@@ -116,9 +117,9 @@ impl Principal {
     }
 
     /// The same caller in the workspace that it names, which for a token must be the one that it was made for.
-    pub fn acting_in(self, db: &Connection, name: &str) -> Result<Self> {
-        let workspace = workspaces::of_member(db, self.user_id, name)?;
-        if self.role_in(db, workspace.id)?.is_none() {
+    pub fn acting_in(self, app: &App, name: &str) -> Result<Self> {
+        let workspace = workspaces::get(app, &self, name)?;
+        if self.person().is_err() && workspace.id != self.workspace.id {
             let own = self.workspace.handle();
             return Err(Error::Forbidden(format!("this token acts in the workspace {own}, not in {}", quoted(name))));
         }
@@ -158,12 +159,8 @@ pub struct Person<'a> {
 }
 
 impl Person<'_> {
-    pub fn is_operator(&self, db: &Connection) -> Result<bool> {
-        db.value("SELECT is_operator FROM users WHERE id = ?", [self.user_id])
-    }
-
     pub fn require_operator(&self, db: &Connection) -> Result<()> {
-        if self.is_operator(db)? {
+        if db.value("SELECT is_operator FROM users WHERE id = ?", [self.user_id])? {
             Ok(())
         } else {
             Err(Error::Forbidden("only an operator of this server may do this".into()))

@@ -112,7 +112,7 @@ pub fn list(app: &App, person: Person<'_>) -> Result<Vec<Session>> {
 
 /// Needs the current password, if there is one, and ends the user's other sessions.
 pub fn change_password(app: &App, person: Person<'_>, client: IpAddr, current: &str, new: &str) -> Result<()> {
-    let user = app.db.read(|db| users::get(db, person.name()))?;
+    let user = users::own(app, person)?;
     if user.has_password && app.passwords.verify(app, client, &user.name, current)?.is_none() {
         return Err(Violation::invalid("current_password", "is wrong").into());
     }

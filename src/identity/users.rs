@@ -1,4 +1,4 @@
-//! Accounts. The functions that take a `Tx` check no caller: they are for the host and for this module.
+//! Accounts. The functions that take a `Tx` or a `Connection` check no caller: they are for the host and for this module.
 
 use super::Person;
 use super::workspaces::{self, Role};
@@ -79,7 +79,15 @@ pub fn all(db: &Connection) -> Result<Vec<User>> {
     db.all(select_users!("ORDER BY name"), (), read)
 }
 
-pub fn operator_exists(db: &Connection) -> Result<bool> {
+pub fn own(app: &App, person: Person<'_>) -> Result<User> {
+    app.db.read(|db| get(db, person.name()))
+}
+
+pub fn is_set_up(app: &App) -> Result<bool> {
+    app.db.read(operator_exists)
+}
+
+pub(super) fn operator_exists(db: &Connection) -> Result<bool> {
     db.exists("SELECT 1 FROM users WHERE is_operator", ())
 }
 

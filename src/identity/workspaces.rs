@@ -1,6 +1,6 @@
 //! Workspaces: each user's own, and teams.
 
-use super::{Person, users};
+use super::{Person, Principal, users};
 use crate::app::App;
 use crate::base::error::{Error, Result, Violation, quoted};
 use crate::base::words::word_enum;
@@ -35,9 +35,13 @@ impl Workspace {
         Ok(Self { id: row.take()?, name: row.take()?, is_team: row.take()?, role: row.take()? })
     }
 
+    pub fn team_name(&self) -> Option<&str> {
+        self.is_team.then_some(&self.name)
+    }
+
     /// What its member calls it in a request.
     pub fn handle(&self) -> &str {
-        if self.is_team { &self.name } else { "me" }
+        self.team_name().unwrap_or("me")
     }
 
     pub fn require_role(&self, least: Role) -> Result<()> {
@@ -65,8 +69,12 @@ macro_rules! select_workspaces {
     };
 }
 
-/// One of the user's workspaces, by name or as `me`. Another's looks like one that does not exist.
-pub fn of_member(db: &Connection, user: i64, name: &str) -> Result<Workspace> {
+/// One of the caller's workspaces, by name or as `me`. Another's looks like one that does not exist.
+pub fn get(app: &App, caller: &Principal, name: &str) -> Result<Workspace> {
+    app.db.read(|db| of_member(db, caller.user_id(), name))
+}
+
+pub(super) fn of_member(db: &Connection, user: i64, name: &str) -> Result<Workspace> {
     let sql = select_workspaces!("AND (w.name = ?2 OR (lower(?2) = 'me' AND w.id = ?1))");
     db.first(sql, (user, name.trim()), Workspace::read)?
         .ok_or_else(|| Error::NotFound(format!("you are in no workspace called {}", quoted(name))))

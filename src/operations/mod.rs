@@ -6,10 +6,15 @@ pub mod storage;
 
 use std::path::Path;
 
+use crate::app::App;
 use crate::base::error::Result;
 use crate::base::settings::Settings;
 use crate::db::{self, Folder};
 use crate::webhooks::Vault;
+
+pub fn require_healthy(app: &App) -> Result<()> {
+    app.db.ping()
+}
 
 /// Copies the database and its key, wherever that is kept. It changes nothing, so a server may be running.
 pub fn back_up(settings: &Settings, destination: &Path) -> Result<()> {

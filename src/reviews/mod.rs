@@ -1,9 +1,11 @@
 //! Reviews: an artifact awaits a decision that only its reviewers, as people, can give.
 
+mod ballot;
 mod reviewers;
 mod state;
 mod wait;
 
+pub use ballot::{Ballot, with_ballot};
 pub use reviewers::{is_reviewing, named_reviewers, split_reviewers};
 pub use state::{Decision, Verdict, begin, decide, end_with_artifact, recount, supersede, void_approvals};
 pub use wait::{LONGEST_WAIT, wait};

@@ -8,7 +8,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use read::{SpanTree, get, has_span, output, span, spans_after};
+pub use read::{SpanTree, get, has_span, news, output, span, spans_after};
 pub use spans::{NewSpan, Output, Span};
 pub use store::chain;
 pub use write::{Mode, NewRun, append, close, create};

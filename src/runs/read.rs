@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use super::{Output, Run, Span};
 use crate::app::App;
 use crate::artifacts::blobs::Extent;
-use crate::artifacts::{Artifact, access};
+use crate::artifacts::{Artifact, Follower, access};
 use crate::base::error::{Error, Result, quoted};
 use crate::db::{Columns, Connection, Db, Query};
 use crate::identity::Principal;
@@ -74,6 +74,11 @@ pub fn span(app: &App, viewer: Option<&Principal>, id: &str, span_id: &str) -> R
 /// The next few spans in the order stored, in which a parent comes before its children.
 pub fn spans_after(db: &Connection, run: &Artifact, seq: u64) -> Result<Vec<Span>> {
     db.all(select_spans!("seq > ? ORDER BY seq LIMIT ?"), (run.row(), seq, READ_AT_ONCE), read)
+}
+
+/// The next few spans of a run that is being followed, and the run as it is now.
+pub fn news(follower: &mut Follower<'_>, seq: u64) -> Result<(Vec<Span>, Run)> {
+    follower.look(|db, artifact| Ok((spans_after(db, &artifact, seq)?, Run::of(db, artifact)?)))
 }
 
 /// A run's spans, each followed by its descendants, and siblings by their start.

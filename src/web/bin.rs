@@ -39,7 +39,7 @@ const STATES: &[(&str, &str)] = &[
 
 fn show(call: &mut Call<'_>) -> Result<Response> {
     let (app, caller) = (call.app, call.signed_in()?);
-    let (person, workspace) = (caller.person()?, Some(caller.workspace().handle()).filter(|handle| *handle != "me"));
+    let (person, workspace) = (caller.person()?, caller.workspace().team_name());
     let given = |name| call.query(name).map(String::from);
     let filter = BinFilter {
         tags: call.queries("tag"),

@@ -6,11 +6,11 @@ mod bin;
 mod composer;
 mod consent;
 pub mod page;
-pub mod parts;
+mod parts;
 mod providers;
 mod render;
 mod settings;
-pub mod sign_in;
+mod sign_in;
 
 use crate::api::Route;
 

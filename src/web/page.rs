@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::http::Response;
 use crate::identity::Principal;
 
-/// No inline script or style, nothing from another origin, and no framing. It ends so that sources can be added.
+/// No inline script or style, nothing from another origin, and no framing.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; \
     frame-ancestors 'none'; form-action 'self'";
 const HTML: &str = "text/html; charset=utf-8";
@@ -51,7 +51,7 @@ pub fn sign_in_link(next: &str) -> String {
 }
 
 /// Sends the browser to sign in, and then back to this request's page.
-pub fn to_sign_in(call: &Call<'_>) -> Response {
+fn to_sign_in(call: &Call<'_>) -> Response {
     Response::redirect(303, sign_in_link(call.request.target()))
 }
 
@@ -96,13 +96,12 @@ pub struct Page<'a> {
     viewer: Option<&'a Principal>,
     is_narrow: bool,
     script: Option<&'static str>,
-    form_target: Option<String>,
     loads_remote_images: bool,
 }
 
 impl<'a> Page<'a> {
     pub fn new(title: &'a str, viewer: Option<&'a Principal>) -> Self {
-        Self { title, viewer, is_narrow: false, script: None, form_target: None, loads_remote_images: false }
+        Self { title, viewer, is_narrow: false, script: None, loads_remote_images: false }
     }
 
     /// One small card in the middle, as for signing in.
@@ -115,20 +114,14 @@ impl<'a> Page<'a> {
         Self { script: Some(name), ..self }
     }
 
-    /// Lets a form's submission be redirected to a CSP source, such as an origin or `scheme:`.
-    pub fn may_submit_to(self, source: &str) -> Self {
-        Self { form_target: Some(source.replace([';', ',', ' ', '\''], "")), ..self }
-    }
-
     /// Only once the reader has asked for them, as loading one tells its host who is reading.
     pub fn with_remote_images(self, loads_remote_images: bool) -> Self {
         Self { loads_remote_images, ..self }
     }
 
     fn policy(&self) -> String {
-        let target = self.form_target.as_deref().unwrap_or_default();
         let remote = if self.loads_remote_images { " https: http:" } else { "" };
-        [POLICY, if target.is_empty() { "" } else { " " }, target, "; img-src 'self' data:", remote].concat()
+        [POLICY, "; img-src 'self' data:", remote].concat()
     }
 
     pub fn respond(self, app: &App, body: Markup) -> Result<Response> {

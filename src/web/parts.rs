@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use indicatif::HumanBytes;
 use maud::{Markup, html};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::app::App;
 use crate::base::clock::{Time, roughly};
@@ -30,12 +32,7 @@ pub fn when(app: &App, time: Time) -> Markup {
 }
 
 pub fn size(bytes: u64) -> String {
-    match bytes.checked_ilog2().unwrap_or(0) / 10 {
-        0 => format!("{bytes} B"),
-        1 => format!("{:.1} KiB", bytes as f64 / 1024.0),
-        2 => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
-        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
-    }
+    HumanBytes(bytes).to_string()
 }
 
 /// Such as `1 file` or `2 files`.
@@ -48,6 +45,10 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 pub fn sentence(message: &str) -> String {
     let mut characters = message.trim_end_matches('.').chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+}
+
+pub fn in_path(name: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(name, NON_ALPHANUMERIC)
 }
 
 /// A path with those parameters that have a value.
@@ -102,7 +103,7 @@ pub fn workspace_tabs(path: &str, workspaces: &[Workspace], current: &Workspace)
         @if workspaces.len() > 1 {
             nav.tabs aria-label="Workspaces" {
                 @for workspace in workspaces {
-                    a href=(link_to(path, [("workspace", workspace.is_team.then_some(&*workspace.name))]))
+                    a href=(link_to(path, [("workspace", workspace.team_name())]))
                         aria-current=[(workspace.id == current.id).then_some("page")] {
                         @if workspace.is_team { (workspace.name) } @else { "Yours" }
                     }

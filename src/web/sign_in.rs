@@ -33,7 +33,7 @@ fn own_path(base_url: &str, next: &str) -> Option<String> {
 /// It is shown to someone with a session too, as their browser may have lost the session's CSRF token.
 fn login(call: &mut Call<'_>) -> Result<Response> {
     let (viewer, next) = (call.viewer()?, next(call));
-    let is_set_up = call.app.db.read(users::operator_exists)?;
+    let is_set_up = users::is_set_up(call.app)?;
     let body = html! {
         .card.padded {
             h1 { "Sign in to Cairn" }

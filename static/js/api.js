@@ -13,11 +13,6 @@ export class ApiError extends Error {
   }
 }
 
-/** Keeps the token that signing in gave. @param {string} csrfToken */
-export function rememberSession(csrfToken) {
-  localStorage.setItem(TOKEN_KEY, csrfToken);
-}
-
 /** Leaves for the sign-in page, which leads back here. */
 export function signIn(again = false) {
   const next = location.pathname + location.search + location.hash;
@@ -44,7 +39,7 @@ export function api(method, path, body, onProgress) {
       const { status, response } = request;
       const { message = `the server answered ${status}`, violations } = response?.error ?? {};
       if (status < 300) {
-        if (response?.csrf_token) rememberSession(response.csrf_token);
+        if (response?.csrf_token) localStorage.setItem(TOKEN_KEY, response.csrf_token);
         resolve(response);
       } else if (path !== "/login" && (status === 401 || (status === 403 && message.includes("X-CSRF-Token")))) {
         signIn(Boolean(document.body.dataset.user));

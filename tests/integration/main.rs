@@ -14,6 +14,7 @@ mod feed;
 mod fuzz;
 mod gate;
 mod instance_targets;
+mod layers;
 mod mcp;
 mod oauth;
 mod openapi;

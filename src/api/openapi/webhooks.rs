@@ -2,9 +2,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Access, Document};
-use crate::api::webhooks::{
-    Answer, DeliveryJson, EndpointJson, EventType, Given, RecoverInput, RecoveredJson, RotateInput, Tested,
-};
+use crate::api::webhooks::{RecoverInput, RotateInput};
+use crate::api::wire::{Answer, Delivery, Endpoint, EndpointInput, EventType, Recovered, Tested};
 use crate::events::{Kind, payload};
 use crate::identity::Scope;
 use crate::webhooks::log::Status;
@@ -40,15 +39,13 @@ pub fn webhooks(api: &mut Document) {
     for place in [&own, &named] {
         place
             .add(api, "GET /webhook-endpoints", "listEndpoints", "List the endpoints")
-            .gives::<Answer<Vec<EndpointJson>>>(200);
+            .gives::<Answer<Vec<Endpoint>>>(200);
         place
             .add(api, "POST /webhook-endpoints", "createEndpoint", "Add an endpoint")
             .note("It needs a `url`. The answer holds the `secret`, this once.")
-            .takes::<Given>()
-            .gives::<Answer<EndpointJson>>(201);
-        place
-            .add(api, "GET /webhook-endpoints/{id}", "getEndpoint", "Read an endpoint")
-            .gives::<Answer<EndpointJson>>(200);
+            .takes::<EndpointInput>()
+            .gives::<Answer<Endpoint>>(201);
+        place.add(api, "GET /webhook-endpoints/{id}", "getEndpoint", "Read an endpoint").gives::<Answer<Endpoint>>(200);
         place.add(api, "DELETE /webhook-endpoints/{id}", "deleteEndpoint", "Delete an endpoint").gives_nothing(204);
         place
             .add(api, "POST /webhook-endpoints/{id}/test", "testEndpoint", "Send `endpoint.tested` once")
@@ -61,26 +58,26 @@ pub fn webhooks(api: &mut Document) {
             .paged()
             .query::<String>("endpoint_id", "Only this endpoint's.")
             .query::<Status>("status", "Only those with this status.")
-            .gives::<Answer<Vec<DeliveryJson>>>(200);
+            .gives::<Answer<Vec<Delivery>>>(200);
         place
             .add(api, "GET /webhook-deliveries/{id}", "getDelivery", "Read a delivery, with its body and attempts")
-            .gives::<Answer<DeliveryJson>>(200);
+            .gives::<Answer<Delivery>>(200);
         place
             .add(api, "POST /webhook-deliveries/{id}/redeliver", "redeliver", "Send a delivery's event again")
-            .gives::<Answer<DeliveryJson>>(201);
+            .gives::<Answer<Delivery>>(201);
     }
     named
         .add(api, "PATCH /webhook-endpoints/{id}", "updateEndpoint", "Change anything of an endpoint but its secret")
-        .takes::<Given>()
-        .gives::<Answer<EndpointJson>>(200);
+        .takes::<EndpointInput>()
+        .gives::<Answer<Endpoint>>(200);
     named
         .add(api, "POST /webhook-endpoints/{id}/rotate", "rotateSecret", "Give an endpoint a new secret")
         .takes::<RotateInput>()
-        .gives::<Answer<EndpointJson>>(200);
+        .gives::<Answer<Endpoint>>(200);
     named
         .add(api, "POST /webhook-endpoints/{id}/recover", "recover", "Redeliver what failed or was skipped, in order")
         .takes::<RecoverInput>()
-        .gives::<Answer<RecoveredJson>>(200);
+        .gives::<Answer<Recovered>>(200);
 }
 
 /// The same routes are under `/v1` for the caller's own workspace, and under a workspace for a person.

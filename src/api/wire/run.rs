@@ -1,10 +1,8 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::annotations::as_json;
@@ -12,8 +10,8 @@ use super::artifact::Provenance;
 use super::redactions::Redacted;
 use crate::app::App;
 use crate::base::clock::Time;
-use crate::base::error::{Error, Result, Violation, Violations};
-use crate::runs::{self, NewSpan, Output, SpanTree, Status};
+use crate::base::error::{Error, Result};
+use crate::runs::{self, Output, SpanTree, Status};
 
 /// A run without its spans.
 #[derive(Serialize, JsonSchema)]
@@ -161,64 +159,4 @@ pub fn write_run(app: &App, run: &runs::Run, out: &mut dyn Write) -> Result<()> 
         open_object(out, &Span::of(&span))?;
     }
     Ok(write!(out, "{}]}}", open_depth.map(close).unwrap_or_default())?)
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct SpanInput {
-    span_id: String,
-    parent_span_id: Option<String>,
-    category: String,
-    name: Option<String>,
-    tool: Option<String>,
-    args: Option<Value>,
-    /// In base64.
-    output: Option<String>,
-    output_text: Option<String>,
-    #[serde(default)]
-    #[schemars(range(min = 0))]
-    start_offset_ms: i64,
-    #[serde(default)]
-    #[schemars(range(min = 0))]
-    duration_ms: i64,
-    produced_artifact_id: Option<String>,
-}
-
-impl SpanInput {
-    pub fn decode_all(inputs: Vec<Self>) -> Result<Vec<NewSpan>> {
-        let mut violations = Violations::default();
-        let spans =
-            inputs.into_iter().enumerate().filter_map(|(index, input)| violations.check(input.decode(index))).collect();
-        violations.finish().map(|()| spans)
-    }
-
-    fn decode(self, index: usize) -> Result<NewSpan, Violation> {
-        let fault = |problem| Violation::invalid(format!("spans[{index}].output"), problem);
-        let output = match (self.output.filter(|encoded| !encoded.is_empty()), self.output_text) {
-            (Some(_), Some(_)) => return Err(fault("cannot go with output_text")),
-            (Some(encoded), None) => {
-                from_base64(encoded).ok_or_else(|| fault("is not base64; give plain text as output_text"))?
-            }
-            (None, text) => text.unwrap_or_default().into_bytes(),
-        };
-        Ok(NewSpan {
-            span_id: self.span_id,
-            parent_span_id: self.parent_span_id,
-            category: self.category,
-            name: self.name,
-            tool: self.tool,
-            args: self.args,
-            output,
-            start_offset_ms: self.start_offset_ms,
-            duration_ms: self.duration_ms,
-            produced_artifact_id: self.produced_artifact_id,
-        })
-    }
-}
-
-pub fn from_base64(mut encoded: String) -> Option<Vec<u8>> {
-    // The `base64` command wraps its lines.
-    if memchr::memchr(b'\n', encoded.as_bytes()).is_some() {
-        encoded.retain(|character| !matches!(character, '\r' | '\n'));
-    }
-    STANDARD_PAD_INDIFFERENT.decode(encoded).ok()
 }

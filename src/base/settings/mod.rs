@@ -11,7 +11,7 @@ use ipnet::IpNet;
 use url::Url;
 
 pub use self::providers::{EmailPattern, Protocol, Provider, is_protected};
-pub use self::values::{Allowed, ApiToken, Secret};
+pub use self::values::{Allowed, ApiToken, Secret, is_loopback};
 use super::words::{parse_switch, split_list};
 
 #[derive(Debug, thiserror::Error)]

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use ureq::Agent;
 use ureq::config::ConfigBuilder;
 use ureq::typestate::AgentScope;
-use url::{Host, Url};
+use url::Url;
 
 use super::call::{Answer, Response, header};
+use crate::base::settings::is_loopback;
 use crate::base::tls;
 use crate::cli::failure::{Failure, Result};
 
@@ -42,7 +43,8 @@ impl Server {
 
     /// Whether links with this origin are its own: it may be reached at one address and have another for the public.
     pub(super) fn goes_by(&self, origin: &str) -> Result<bool> {
-        let loopback_port = |origin: &str| Url::parse(origin).ok().filter(is_loopback)?.port_or_known_default();
+        let loopback_port =
+            |origin: &str| Url::parse(origin).ok().filter(|_| is_loopback(origin))?.port_or_known_default();
         let is_alias = loopback_port(origin).is_some_and(|port| Some(port) == loopback_port(&self.origin));
         let not_running = |failure: Failure| failure.advising(format_args!("for this link, try --url {origin}"));
         Ok(origin == self.origin || is_alias || self.public_origin().map_err(not_running)? == origin)
@@ -120,7 +122,7 @@ impl Server {
 /// It follows no redirect, which could take a credential elsewhere, and uses no proxy for this machine.
 pub fn agent_for(url: &Url) -> ConfigBuilder<AgentScope> {
     let config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
-    let config = if is_loopback(url) { config.proxy(None) } else { config };
+    let config = if is_loopback(url.as_str()) { config.proxy(None) } else { config };
     if url.scheme() == "https" { config.tls_config(tls::with_system_roots()) } else { config }
 }
 
@@ -129,21 +131,14 @@ pub(super) fn origin_of_link(text: &str) -> Option<String> {
     matches!(url.scheme(), "http" | "https").then(|| url.origin().ascii_serialization())
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
 /// With no scheme, it is https unless it is this machine.
 fn parse_address(address: &str) -> Result<Url> {
     let address = address.trim();
     let parsed = match address.contains("://") {
         true => Url::parse(address),
-        false => Url::parse(&format!("http://{address}"))
-            .and_then(|url| if is_loopback(&url) { Ok(url) } else { Url::parse(&format!("https://{address}")) }),
+        false => Url::parse(&format!("http://{address}")).and_then(|url| {
+            if is_loopback(url.as_str()) { Ok(url) } else { Url::parse(&format!("https://{address}")) }
+        }),
     };
     let problem = match parsed {
         Err(error) => format!("is not valid: {error}"),

@@ -1,9 +1,10 @@
 //! Where a browser may be sent with a code, and which addresses mean this server.
 
-use url::{Host, Url};
+use url::Url;
 
 use super::Refusal;
 use crate::base::error::quoted;
+use crate::base::settings::is_loopback;
 
 /// Schemes that a browser or its system acts on itself, rather than hand to an app.
 const UNSAFE_SCHEMES: &[&str] = &[
@@ -23,19 +24,10 @@ const UNSAFE_SCHEMES: &[&str] = &[
     "wss",
 ];
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
 /// On loopback, people type `localhost` and `127.0.0.1` for one another.
 fn has_own_origin(base_url: &str, url: &Url) -> bool {
     Url::parse(base_url).is_ok_and(|base| {
-        (base.host() == url.host() || (is_loopback(&base) && is_loopback(url)))
+        (base.host() == url.host() || (is_loopback(base.as_str()) && is_loopback(url.as_str())))
             && (base.scheme(), base.port()) == (url.scheme(), url.port())
     })
 }
@@ -59,7 +51,7 @@ impl Redirect {
         let url = Url::parse(text).map_err(|_| fault("is not an absolute URI"))?;
         match url.scheme() {
             scheme if UNSAFE_SCHEMES.contains(&scheme) => Err(fault("has a scheme that no app can own")),
-            "http" if !is_loopback(&url) => Err(fault("must use https, unless it is on localhost")),
+            "http" if !is_loopback(url.as_str()) => Err(fault("must use https, unless it is on localhost")),
             _ if url.fragment().is_some() => Err(fault("must have no fragment")),
             _ if !url.username().is_empty() || url.password().is_some() => Err(fault("must have no user name")),
             _ => Ok(Self(url)),
@@ -77,7 +69,7 @@ impl Redirect {
 
     /// Whether it is a site somewhere else, rather than a program on the person's machine.
     pub fn is_remote(&self) -> bool {
-        self.0.scheme() == "https" && !is_loopback(&self.0)
+        self.0.scheme() == "https" && !is_loopback(self.0.as_str())
     }
 
     /// Exactly, except that a program on loopback takes whichever port is free.

@@ -1,23 +1,18 @@
 //! One file: as a preview, as numbered lines, as a picture or as a download. Also what changed between versions.
 
 use maud::{Markup, PreEscaped, html};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Scene;
 use crate::api::Call;
 use crate::artifacts::{self, Artifact, File};
 use crate::base::error::Result;
 use crate::content::ShareType;
-use crate::web::parts::{icon, link_to, size};
+use crate::web::parts::{icon, in_path, link_to, size};
 use crate::web::render::{self, Sheet, View, marked, spelled_out};
 
 const PICTURES: &[&str] =
     &["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp", "image/svg+xml"];
 const OMISSIONS_LISTED: usize = 8;
-
-fn in_path(name: &str) -> impl std::fmt::Display {
-    utf8_percent_encode(name, NON_ALPHANUMERIC)
-}
 
 /// An `img` may load it too: no script runs in a picture, and opened by itself it is a download.
 pub(super) fn download_link(artifact: &Artifact, member: Option<&str>) -> String {

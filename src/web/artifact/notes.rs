@@ -11,7 +11,6 @@ use crate::annotations::reactions::{self, Tally};
 use crate::annotations::{Anchor, AnchorType};
 use crate::base::error::Result;
 use crate::base::paging::{Page, parse_cursor};
-use crate::db::Connection;
 use crate::events::ActorKind;
 use crate::reviews::Verdict;
 use crate::web::parts::{avatar, count, icon, link_to, when};
@@ -32,7 +31,7 @@ pub(super) fn discussion(scene: &Scene<'_>) -> Result<Markup> {
     let (app, artifact) = (scene.call.app, scene.artifact);
     let ((comments, more), mut tallies) = match artifact.comment_count + artifact.reaction_count {
         0 => Default::default(),
-        _ => app.db.read(|db| Ok((some_comments(db, scene)?, reactions::tallies_of(db, artifact)?)))?,
+        _ => (some_comments(scene)?, reactions::tallies(app, scene.viewer, &artifact.id)?),
     };
     tallies.sort_by_key(|tally| !tally.anchor.is_whole_artifact());
     let mut places: BTreeMap<(AnchorType, &str), Place<'_>> = BTreeMap::new();
@@ -64,11 +63,11 @@ pub(super) fn discussion(scene: &Scene<'_>) -> Result<Markup> {
 }
 
 /// As many as a page holds, and the cursor of the rest.
-fn some_comments(db: &Connection, scene: &Scene<'_>) -> Result<(Vec<Comment>, Option<i64>)> {
+fn some_comments(scene: &Scene<'_>) -> Result<(Vec<Comment>, Option<i64>)> {
     let mut cursor = scene.call.query("comments").map(|cursor| parse_cursor("comments", cursor)).transpose()?;
     let (mut comments, mut bytes) = (Vec::new(), 0);
     loop {
-        let found = comments::page_of(db, scene.artifact, Page { limit: 100, cursor })?;
+        let found = comments::list(scene.call.app, scene.viewer, &scene.artifact.id, Page { limit: 100, cursor })?;
         bytes += found
             .items
             .iter()

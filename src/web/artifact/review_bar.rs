@@ -3,10 +3,9 @@
 use maud::{Markup, html};
 
 use super::Scene;
-use crate::annotations::reactions;
 use crate::artifacts::ReviewState;
 use crate::base::error::Result;
-use crate::reviews::{self, Review, Verdict};
+use crate::reviews::{self, Ballot, Review};
 use crate::web::page::sign_in_link;
 use crate::web::parts::{icon, when};
 
@@ -18,37 +17,24 @@ pub(super) fn bar(scene: &Scene<'_>) -> Result<Markup> {
     if matches!(state, ReviewState::None | ReviewState::Superseded) {
         return Ok(html! { #review data-live {} });
     }
-    let (review, reviewer, reactions) = app.db.read(|db| {
-        let is_reviewing = scene.viewer.map_or(Ok(false), |viewer| reviews::is_reviewing(db, artifact, viewer))?;
-        Ok((
-            Review::of(db, scene.described)?,
-            scene.viewer.filter(|_| is_reviewing),
-            reactions::by_people(db, artifact)?,
-        ))
-    })?;
-    let own = reactions.iter().filter(|reaction| reviewer.is_some_and(|reviewer| reaction.author.is(reviewer.actor())));
-    let own: Vec<_> = own.filter_map(|reaction| Some((reaction.id, Verdict::of(app, &reaction.emoji)?))).collect();
-    // A reaction from before the link was replaced no longer counts, so only the review tells who has decided.
-    let has_decided =
-        reviewer.is_some_and(|reviewer| review.decided_by.iter().any(|decision| decision.actor_id == reviewer.name()));
-    let is_outranked = state == ReviewState::Rejected && !has_decided && !own.is_empty();
+    let (review, ballot) = reviews::with_ballot(app, scene.viewer, scene.described)?;
     Ok(html! {
         #review data-live {
             section.review.(state) aria-label="Review" {
                 p.standing {
-                    (standing(scene, &review, reviewer.is_some()))
-                    @if is_outranked { small { "That outranks your approval." } }
-                    @if scene.viewer.is_some() && reviewer.is_none() {
+                    (standing(scene, &review, ballot.is_some()))
+                    @if ballot.as_ref().is_some_and(|ballot| ballot.is_outranked) { small { "That outranks your approval." } }
+                    @if scene.viewer.is_some() && ballot.is_none() {
                         small { "You are not a reviewer, so your reactions decide nothing." }
                     }
                 }
                 @if scene.viewer.is_none() {
                     a.button.primary href=(sign_in_link(&artifact.path())) data-sign-in { "Sign in to review" }
-                } @else if reviewer.is_some() {
+                } @else if let Some(Ballot { reactions, has_decided, is_outranked }) = ballot {
                     form #decision method="post" {
                         textarea #note rows="1" aria-label="Note for the agent" placeholder="Add a note (optional)" {}
                         @if has_decided || is_outranked {
-                            button.button data-key="withdraw" data-withdraw=(serde_json::Value::from_iter(own.iter().map(|(id, _)| *id))) {
+                            button.button data-key="withdraw" data-withdraw=(serde_json::Value::from(reactions)) {
                                 "Withdraw"
                             }
                         }

@@ -1,7 +1,6 @@
 //! A run: its totals, its time by category, and its spans as a waterfall.
 
 use maud::{Markup, html};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Scene;
@@ -10,7 +9,7 @@ use crate::base::error::Result;
 use crate::http::Response;
 use crate::runs::{self, Output, Run, Span, SpanTree};
 use crate::web::page;
-use crate::web::parts::{duration, icon, size};
+use crate::web::parts::{duration, icon, in_path, size};
 use crate::web::render::marked;
 
 const SPANS_ON_A_PAGE: usize = 1000;
@@ -18,7 +17,7 @@ const CATEGORIES_SHOWN: usize = 12;
 
 pub(super) fn viewer(scene: &Scene<'_>) -> Result<Markup> {
     let (app, artifact) = (scene.call.app, scene.artifact);
-    let run = app.db.read(|db| Run::of(db, artifact.clone()))?;
+    let run = runs::get(app, scene.viewer, &artifact.id)?;
     let (tree, pages) = (SpanTree::of(app, &run)?, (run.stats.span_count as usize).div_ceil(SPANS_ON_A_PAGE).max(1));
     let page = match scene.call.request.query("at") {
         Some(span) => tree.position(&runs::span(app, scene.viewer, &artifact.id, span)?).unwrap_or(0) / SPANS_ON_A_PAGE,
@@ -111,7 +110,7 @@ pub(super) fn span_details(call: &mut Call<'_>) -> Result<Response> {
             @match &span.output {
                 Some(Output::Text(text)) => div { h3 { "Output" } pre.block { (marked(text)) } },
                 Some(Output::Stored { extent, .. }) => p {
-                    a href={ "/v1/runs/" (id) "/spans/" (utf8_percent_encode(&span.span_id, NON_ALPHANUMERIC)) "/output" } {
+                    a href={ "/v1/runs/" (id) "/spans/" (in_path(&span.span_id)) "/output" } {
                         "Download the output (" (size(extent.size)) ")"
                     }
                 },

@@ -12,7 +12,7 @@ use crate::web::providers;
 pub const SECTION: Section = Section { slug: "account", title: "Account", for_operators: false, render };
 
 fn render(call: &Call<'_>, person: Person<'_>) -> Result<Markup> {
-    let user = call.app.db.read(|db| users::get(db, person.name()))?;
+    let user = users::own(call.app, person)?;
     Ok(html! {
         section.card {
             header { h2 { "Password" } p { "Changing it signs out your other browsers." } }

@@ -17,7 +17,7 @@ use super::page::{self, Page};
 use crate::api::{Call, Route};
 use crate::base::error::{Error, Result};
 use crate::http::Response;
-use crate::identity::Person;
+use crate::identity::{Person, users};
 
 pub const ROUTES: &[Route] = &[
     ("GET", "/settings", |call| page::serve(call, show)),
@@ -48,7 +48,7 @@ struct Section {
 fn show(call: &mut Call<'_>) -> Result<Response> {
     let caller = call.signed_in()?;
     let person = caller.person()?;
-    let is_operator = call.app.db.read(|db| person.is_operator(db))?;
+    let is_operator = users::own(call.app, person)?.is_operator;
     let current = SECTIONS.iter().find(|section| [section.slug, ""].contains(&call.param("section")));
     let current = current.ok_or_else(|| Error::NotFound("Settings has no such page".into()))?;
     let body = html! {

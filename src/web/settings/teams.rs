@@ -13,11 +13,7 @@ pub const SECTION: Section = Section { slug: "teams", title: "Teams", for_operat
 
 fn render(call: &Call<'_>, person: Person<'_>) -> Result<Markup> {
     if !call.param("item").is_empty() {
-        return team(
-            call,
-            person,
-            &call.app.db.read(|db| workspaces::of_member(db, person.user_id(), call.param("item")))?,
-        );
+        return team(call, person, &workspaces::get(call.app, &person, call.param("item"))?);
     }
     let teams: Vec<_> = workspaces::list(call.app, person)?.into_iter().filter(|workspace| workspace.is_team).collect();
     Ok(html! {
