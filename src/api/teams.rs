@@ -47,8 +47,8 @@ pub(super) struct ServerInviteInput {
     actor: Option<String>,
 }
 
-fn role_or_member(role: Option<String>) -> Result<Role> {
-    Ok(role.map_or(Ok(Role::Member), |role| Role::parse("role", &role))?)
+fn parse_role(role: Option<String>) -> Result<Option<Role>> {
+    Ok(role.map(|role| Role::parse("role", &role)).transpose()?)
 }
 
 /// `None` on the routes that are about the whole server.
@@ -72,14 +72,13 @@ fn create(call: &mut Call<'_>) -> Result<Response> {
 
 fn members(call: &mut Call<'_>) -> Result<Response> {
     let members = workspaces::members(call.app, call.caller()?.person()?, call.param("ws"))?;
-    listing("members", members, |member| wire::Membership { actor_id: member.name, role: member.role })
+    listing("members", members, wire::Membership::of)
 }
 
 fn add_member(call: &mut Call<'_>) -> Result<Response> {
     let (caller, MemberInput { actor, role }) = (call.signed_in()?, call.json()?);
-    let role = role_or_member(role)?;
-    workspaces::set_role(call.app, caller.person()?, call.param("ws"), &actor, Some(role))?;
-    Response::json(201, &wire::Membership { actor_id: actor, role })
+    let member = workspaces::admit(call.app, caller.person()?, call.param("ws"), &actor, parse_role(role)?)?;
+    Response::json(201, &wire::Membership::of(member))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -91,12 +90,12 @@ pub(super) struct RoleInput {
 fn change_role(call: &mut Call<'_>) -> Result<Response> {
     let (caller, RoleInput { role }) = (call.signed_in()?, call.json()?);
     let role = Role::parse("role", &role)?;
-    workspaces::set_role(call.app, caller.person()?, call.param("ws"), call.param("name"), Some(role))?;
-    Response::json(200, &wire::Membership { actor_id: call.param("name").into(), role })
+    let member = workspaces::admit(call.app, caller.person()?, call.param("ws"), call.param("name"), Some(role))?;
+    Response::json(200, &wire::Membership::of(member))
 }
 
 fn remove_member(call: &mut Call<'_>) -> Result<Response> {
-    workspaces::set_role(call.app, call.caller()?.person()?, call.param("ws"), call.param("name"), None)
+    workspaces::remove(call.app, call.caller()?.person()?, call.param("ws"), call.param("name"))
         .map(|()| Response::empty(204))
 }
 
@@ -106,7 +105,12 @@ fn list_invites(call: &mut Call<'_>) -> Result<Response> {
 
 fn invite_to_team(call: &mut Call<'_>) -> Result<Response> {
     let (caller, TeamInviteInput { role }) = (call.signed_in()?, call.json()?);
-    invited(invites::invite_to_team(call.app, caller.person()?, call.param("ws"), role_or_member(role)?)?)
+    invited(invites::invite_to_team(
+        call.app,
+        caller.person()?,
+        call.param("ws"),
+        parse_role(role)?.unwrap_or(Role::Member),
+    )?)
 }
 
 fn invite_to_server(call: &mut Call<'_>) -> Result<Response> {

@@ -143,30 +143,44 @@ pub(super) fn team_of(db: &Connection, user: i64, name: &str, least: Role) -> Re
     team.require_role(least).map(|()| team)
 }
 
-/// Adds a user to a team, changes their role or, with `None`, removes them. Anyone may leave.
-pub fn set_role(app: &App, person: Person<'_>, team: &str, member: &str, role: Option<Role>) -> Result<()> {
+/// Adds a user to a team, or changes their role. With no role given, someone who has one keeps it.
+pub fn admit(app: &App, person: Person<'_>, team: &str, member: &str, role: Option<Role>) -> Result<Member> {
     let (caller, team, member) = (person.user_id(), team.to_owned(), member.to_owned());
     app.db.write(move |tx| {
-        let leaving = role.is_none() && users::find(tx, &member)?.is_some_and(|user| user.id == caller);
-        let team = team_of(tx, caller, &team, if leaving { Role::Member } else { Role::Admin })?;
-        let member = users::get(tx, &member)?.id;
-        if role_of(tx, team.id, member)?.max(role) == Some(Role::Owner) {
-            team.require_role(Role::Owner)?;
-        }
-        match role {
-            Some(role) => tx.run(
-                "INSERT INTO memberships VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET role = ?3",
-                (team.id, member, role),
-            )?,
-            None => tx.run("DELETE FROM memberships WHERE workspace_id = ? AND user_id = ?", (team.id, member))?,
-        };
-        // Otherwise someone could come back, or rise again, through a link of their own.
-        if role < Some(Role::Owner) {
-            tx.run("DELETE FROM invites WHERE team_id = ? AND inviter_id = ?", (team.id, member))?;
-        }
-        if !tx.exists("SELECT 1 FROM memberships WHERE workspace_id = ? AND role = ?", (team.id, Role::Owner))? {
-            return Err(Error::Conflict("a team needs an owner; make someone else one first".into()));
-        }
-        Ok(())
+        let (team, user) = (team_of(tx, caller, &team, Role::Admin)?, users::get(tx, &member)?);
+        let role = role.or(role_of(tx, team.id, user.id)?).unwrap_or(Role::Member);
+        set_role(tx, &team, user.id, Some(role)).map(|()| Member { name: user.name, role })
     })
+}
+
+/// Anyone may leave.
+pub fn remove(app: &App, person: Person<'_>, team: &str, member: &str) -> Result<()> {
+    let (caller, team, member) = (person.user_id(), team.to_owned(), member.to_owned());
+    app.db.write(move |tx| {
+        let leaving = users::find(tx, &member)?.is_some_and(|user| user.id == caller);
+        let team = team_of(tx, caller, &team, if leaving { Role::Member } else { Role::Admin })?;
+        set_role(tx, &team, users::get(tx, &member)?.id, None)
+    })
+}
+
+/// `team` is as the caller sees it.
+fn set_role(tx: &Tx<'_>, team: &Workspace, member: i64, role: Option<Role>) -> Result<()> {
+    if role_of(tx, team.id, member)?.max(role) == Some(Role::Owner) {
+        team.require_role(Role::Owner)?;
+    }
+    match role {
+        Some(role) => tx.run(
+            "INSERT INTO memberships VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET role = ?3",
+            (team.id, member, role),
+        )?,
+        None => tx.run("DELETE FROM memberships WHERE workspace_id = ? AND user_id = ?", (team.id, member))?,
+    };
+    // Otherwise someone could come back, or rise again, through a link of their own.
+    if role < Some(Role::Owner) {
+        tx.run("DELETE FROM invites WHERE team_id = ? AND inviter_id = ?", (team.id, member))?;
+    }
+    if !tx.exists("SELECT 1 FROM memberships WHERE workspace_id = ? AND role = ?", (team.id, Role::Owner))? {
+        return Err(Error::Conflict("a team needs an owner; make someone else one first".into()));
+    }
+    Ok(())
 }

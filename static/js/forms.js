@@ -84,7 +84,7 @@ async function call(source, body) {
   const answer = await api(method, path, body);
   const fields = answer?.data ?? answer;
   if (secret) await reveal(done, fields[secret]);
-  if (then) return go(fields?.csrf_token ? then : then.replace(/\{(\w+)\}/g, (_, name) => fields[name]));
+  if (then) return go(fields?.csrf_token ? then : then.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(fields[name])));
   await redraw();
   if (done && !secret) toast(done.replace(/\{(\w+)\}/g, (_, name) => fields[name]));
 }

@@ -86,7 +86,7 @@ test("the Bin puts reviews first, and filters and searches", async (t) => {
 
 test("a team's link brings in a new user, whom the operator can suspend", async (t) => {
   const page = await open(t, "/settings/teams");
-  await page.getByLabel("New team's name").fill("crew");
+  await page.getByLabel("New team's name").fill("c++crew");
   await assertAccessible(page);
   await press(page, "Create team");
   await press(page, "Create link");
@@ -96,7 +96,7 @@ test("a team's link brings in a new user, whom the operator can suspend", async 
   await guest.getByLabel("Name").fill("guest");
   await guest.getByLabel("Password").fill(PASSWORD);
   await press(guest, "Create account");
-  await guest.getByRole("link", { name: "crew" }).waitFor();
+  await guest.getByRole("link", { name: "c++crew" }).waitFor();
 
   await page.reload();
   await page.getByLabel("Role of guest").selectOption("admin");

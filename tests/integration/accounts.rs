@@ -281,3 +281,11 @@ fn nobody_rises_above_whoever_let_them_in_and_a_team_keeps_an_owner() {
     let members = &olga.get("/v1/workspaces/crew/members").expect(200)["members"];
     assert_eq!([each(members, "/actor_id"), each(members, "/role")], [["newcomer", "olga"], ["admin", "owner"]]);
 }
+
+#[test]
+fn adding_a_member_again_leaves_their_role() {
+    let server = TestServer::start();
+    server.team("crew", "olga", &[("adam", "admin")]);
+    let again = server.person("olga").post("/v1/workspaces/crew/members", json!({"actor": " ADAM "}));
+    assert_eq!(again.expect(201), json!({"actor_id": "adam", "role": "admin"}));
+}

@@ -178,3 +178,13 @@ fn the_health_chart_forgets_the_week_before() {
         server.advance("7d");
     }
 }
+
+#[test]
+fn a_tag_leads_to_the_bin_that_holds_its_artifact() {
+    let server = TestServer::start();
+    server.team("crew", "alice", &[]);
+    let person = server.person("alice");
+    let path = format!("/{}", person.share("workspace=crew&visibility=link&tag=deploy", "text"));
+    assert!(page(&person, &path).contains("/?workspace=crew&amp;tag=deploy"));
+    assert!(!page(&server.person("stranger"), &path).contains("crew"));
+}

@@ -22,8 +22,14 @@ impl Workspace {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Membership {
-    pub actor_id: String,
-    pub role: Role,
+    actor_id: String,
+    role: Role,
+}
+
+impl Membership {
+    pub fn of(workspaces::Member { name, role }: workspaces::Member) -> Self {
+        Self { actor_id: name, role }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -41,6 +41,8 @@ pub fn state_pill(state: ReviewState) -> Markup {
 pub(super) fn header(scene: &Scene<'_>) -> Result<Markup> {
     let (app, artifact, path) = (scene.call.app, scene.artifact, scene.artifact.path());
     let has_raw = artifact.is_text || matches!(artifact.share_type, ShareType::Image | ShareType::Trajectory);
+    let team = scene.team()?;
+    let team_name = team.as_ref().map(|team| team.name.as_str());
     Ok(html! {
         .heading {
             h1 { (marked(title(artifact))) }
@@ -50,7 +52,7 @@ pub(super) fn header(scene: &Scene<'_>) -> Result<Markup> {
                 a.button href={ (path) "/download" } download aria-label="Download" {
                     (icon("download")) span.roomy { "Download" }
                 }
-                (sharing::menu(scene)?)
+                (sharing::menu(scene, team.as_ref()))
             }
         }
         .byline {
@@ -77,7 +79,9 @@ pub(super) fn header(scene: &Scene<'_>) -> Result<Markup> {
             }
             @if !artifact.tags.is_empty() {
                 span.tags {
-                    @for tag in &artifact.tags { a.tag href=(link_to("/", [("tag", Some(&**tag))])) { (tag) } }
+                    @for tag in &artifact.tags {
+                        a.tag href=(link_to("/", [("workspace", team_name), ("tag", Some(&**tag))])) { (tag) }
+                    }
                 }
             }
         }

@@ -19,7 +19,8 @@ use crate::artifacts::{self, Artifact, Described};
 use crate::base::error::Result;
 use crate::content::ShareType;
 use crate::http::Response;
-use crate::identity::Principal;
+use crate::identity::workspaces::{self, Workspace};
+use crate::identity::{Person, Principal};
 
 pub const ROUTES: &[Route] = &[
     ("GET", "/{id}", open),
@@ -52,6 +53,18 @@ impl Scene<'_> {
     /// The page with these parameters, and the same file of a bundle.
     fn link<'b>(&'b self, parameters: impl IntoIterator<Item = (&'b str, Option<&'b str>)>) -> String {
         link_to(&self.artifact.path(), [("file", self.member_name())].into_iter().chain(parameters))
+    }
+
+    fn person(&self) -> Option<Person<'_>> {
+        self.viewer?.person().ok()
+    }
+
+    /// The artifact's team, if the viewer is a person in it.
+    fn team(&self) -> Result<Option<Workspace>> {
+        let Some(person) = self.person().filter(|person| person.user_id() != self.artifact.workspace) else {
+            return Ok(None);
+        };
+        Ok(workspaces::list(self.call.app, person)?.into_iter().find(|team| team.id == self.artifact.workspace))
     }
 
     fn member_name(&self) -> Option<&str> {

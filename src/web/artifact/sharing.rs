@@ -4,27 +4,19 @@ use maud::{Markup, html};
 
 use super::Scene;
 use crate::artifacts::{ReviewState, Visibility};
-use crate::base::error::Result;
-use crate::identity::workspaces;
+use crate::identity::workspaces::Workspace;
 use crate::web::parts::{icon, lifetimes};
 
-pub(super) fn menu(scene: &Scene<'_>) -> Result<Markup> {
+pub(super) fn menu(scene: &Scene<'_>, team: Option<&Workspace>) -> Markup {
     let (app, artifact) = (scene.call.app, scene.artifact);
-    let Some(owner) = scene.viewer.and_then(|viewer| viewer.person().ok()).filter(|_| scene.described.viewer_owns)
-    else {
-        return Ok(html! {});
-    };
-    let is_own = artifact.workspace == owner.user_id();
-    let team = if is_own {
-        None
-    } else {
-        workspaces::list(app, owner)?.into_iter().find(|team| team.id == artifact.workspace)
-    };
+    if !scene.described.viewer_owns || scene.person().is_none() {
+        return html! {};
+    }
     let (narrow, narrow_name) =
         team.map_or((Visibility::Private, "Only you".into()), |team| (Visibility::Team, format!("Only {}", team.name)));
     let route = |method: &str, action: &str| format!("{method} /v1/artifacts/{}{action}", artifact.id);
     let (here, is_retained) = (scene.link([]), artifact.expires_at.is_none());
-    Ok(html! {
+    html! {
         details.menu {
             summary.button { "Manage" (icon("down")) }
             .menu-items.sharing {
@@ -46,7 +38,7 @@ pub(super) fn menu(scene: &Scene<'_>) -> Result<Markup> {
                 @if artifact.review_state == ReviewState::None && !artifact.is_open_run() && !artifact.was_revised() {
                     button data-api=(route("POST", "/review")) data-then=(here) { "Ask for a review" }
                 }
-                button data-api=(route("POST", "/rotate")) data-then="{url}"
+                button data-api=(route("POST", "/rotate")) data-then=(artifact.path().replace(&artifact.id, "{id}"))
                     data-confirm="The present link will stop working, and any approval will be withdrawn." {
                         "Replace the link"
                     }
@@ -54,5 +46,5 @@ pub(super) fn menu(scene: &Scene<'_>) -> Result<Markup> {
                     data-confirm="The artifact and its comments will be deleted for good." { "Delete" }
             }
         }
-    })
+    }
 }
