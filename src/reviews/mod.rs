@@ -46,6 +46,11 @@ impl Review {
         })
     }
 
+    /// It is pending, and all its reviewers have left the workspace or are suspended.
+    pub fn is_stranded(&self) -> bool {
+        self.state == ReviewState::Pending && self.reviewers.is_empty()
+    }
+
     fn for_viewer(app: &App, db: &Connection, viewer: Option<&Principal>, artifact: Artifact) -> Result<Self> {
         Self::of(db, &Described::new(app, db, viewer, artifact)?)
     }

@@ -31,7 +31,8 @@ const BETWEEN_POLLS: Duration = Duration::from_millis(10);
 #[command(after_help = "\
 It asks for the review if nobody has, and rides out a restart of the server.
 
-Exit codes: 0 approved, 10 rejected, 11 out of time, 12 new comment (with --after), 13 superseded, 5 expired or deleted.
+Exit codes: 0 approved, 10 rejected, 11 out of time, 12 new comment (with --after), 13 superseded, 5 expired or deleted,
+9 no reviewer is left.
 
 Examples:
   cairn wait aB3dE6gH9jK2 --timeout 1h && ./deploy
@@ -132,7 +133,9 @@ impl Terms {
     }
 
     fn is_over(&self, review: &Review) -> bool {
-        review.state != "pending" || (self.after.is_some() && self.unseen(review).next().is_some())
+        review.state != "pending"
+            || review.reviewers.is_empty()
+            || (self.after.is_some() && self.unseen(review).next().is_some())
     }
 
     fn tell(&self, out: Output, Answer { object: review, json }: &Answer<Review>) -> Result<u8> {
@@ -145,6 +148,10 @@ impl Terms {
             ("rejected", _) => (REJECTED, format!("Changes requested by {}.", deciders.join(", "))),
             ("superseded", _) => {
                 (SUPERSEDED, format!("Superseded by {}.", review.revised_by.as_deref().unwrap_or("a revision")))
+            }
+            ("pending", _) if review.reviewers.is_empty() => {
+                let why = "nobody can decide, as its reviewers have left the workspace or are suspended";
+                return Err(Failure::new("conflict", why).advising("ask again with --revises and --reviewer"));
             }
             ("pending", Some(newest)) => {
                 (NEW_COMMENT, format!("No decision yet, but a new comment. Wait again with --after {newest}."))

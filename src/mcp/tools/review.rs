@@ -48,6 +48,11 @@ impl Tool for AwaitReview {
 
 fn advice(review: &Review, url: &str) -> String {
     match review.state {
+        _ if review.is_stranded() => {
+            "Nobody can decide, as its reviewers have left the workspace or are suspended. Do not go \
+            ahead or wait. Tell the user, and share it again with revises, naming other reviewers."
+                .into()
+        }
         ReviewState::None | ReviewState::Pending => format!(
             "Not decided yet, so do not go ahead. Make sure that the user has {url}, and call artifact_await_review \
              again with after={} to keep waiting.",

@@ -66,6 +66,10 @@ fn standing(scene: &Scene<'_>, review: &Review, is_reviewer: bool) -> Markup {
                 }
                 " " span.muted { (when(scene.call.app, last.created_at)) }
             }
+            None if review.is_stranded() => {
+                strong { (icon("alert")) " Nobody can decide" }
+                small { "Its reviewers have left the workspace or are suspended. A revision can name others." }
+            }
             None => strong {
                 (icon("clock")) " Waiting for " @if is_reviewer { "your review" } @else { (names(&review.reviewers)) }
             },
@@ -75,7 +79,6 @@ fn standing(scene: &Scene<'_>, review: &Review, is_reviewer: bool) -> Markup {
 
 fn names(names: &[String]) -> String {
     match names.split_at_checked(NAMES_SHOWN) {
-        _ if names.is_empty() => "a reviewer".into(),
         Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
         _ => names.join(", "),
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{Running, Shell, canned, id_in};
-use crate::support::{TestServer, eventually};
+use crate::support::{Mcp, TestServer, eventually};
 
 #[test]
 fn ask_blocks_until_the_owner_approves_in_person() {
@@ -93,7 +93,7 @@ fn a_wait_rides_out_restarts() {
 
 #[test]
 fn a_wait_rides_out_a_proxys_errors_and_takes_none_for_a_decision() {
-    let review = |state| json!({"state": state, "reviewers": [], "decided_by": [], "comments": []}).to_string();
+    let review = |state| json!({"state": state, "reviewers": ["ann"], "decided_by": [], "comments": []}).to_string();
     let failed = r#"{"error":{"code":"internal","message":"failed","request_id":"1"}}"#;
     let answers = [
         ("503 X", "<h1>Away</h1>"),
@@ -109,4 +109,22 @@ fn a_wait_rides_out_a_proxys_errors_and_takes_none_for_a_decision() {
     shell.run(&["wait", "aB3dE6gH9jK2"]).exits(10);
     shell.run(&["wait", "aB3dE6gH9jK2"]).fails(1, "no decision");
     Shell::at(&canned(&[("502 X", "")])).run(&["wait", "aB3dE6gH9jK2", "--timeout", "0"]).fails(8, "answered 502");
+}
+
+#[test]
+fn every_surface_says_when_no_reviewer_is_left_and_a_revision_finds_another() {
+    let server = TestServer::start();
+    server.team("ops", "alice", &[("bob", "member")]);
+    let (agent, alice) = (server.token("alice", json!({"workspace": "ops"})), server.person("alice"));
+    let (shell, id) = (Shell::of(&agent), &agent.share("reviewer=bob", "plan"));
+    alice.delete("/v1/workspaces/ops/members/bob").expect(204);
+
+    shell.run(&["wait", id]).fails(9, "nobody can decide");
+    let call = json!({"name": "artifact_await_review", "arguments": {"id": id, "wait": 0}});
+    assert!(Mcp::stateless(&agent).ask("tools/call", call).text().contains("Nobody can decide"));
+    assert!(alice.with("Accept", "text/html").get(&format!("/{id}")).text().contains("Nobody can decide"));
+
+    let revision = &agent.share(&format!("revises={id}&reviewer=alice"), "plan");
+    alice.react(revision, "👍").expect(201);
+    shell.run(&["wait", revision]).exits(0);
 }
