@@ -55,7 +55,7 @@ pub const RULES: &[Rule] = &[
     ),
     rule("azure-storage-key", Shape::Labelled, &["AccountKey="], r"([[:alnum:]+/]{86}==)"),
     token("digitalocean-token", &["dop_v1_", "doo_v1_", "dor_v1_"], r"[0-9a-f]{64,}"),
-    rule("discord-webhook", Shape::Labelled, &[".com/api/webhooks/"], r"\d{17,20}/([\w-]{60,})"),
+    rule("discord-webhook", Shape::Labelled, &["/webhooks/"], r"\d{17,20}/([\w-]{60,})"),
     token("docker-token", &["dckr_"], r"[po]at_[\w-]{27,}"),
     token(
         "github-token",
@@ -65,7 +65,10 @@ pub const RULES: &[Rule] = &[
     token("github-token", &["github_pat_"], r"\w{70,}"),
     token(
         "gitlab-token",
-        &["glpat-", "gldt-", "glrt-", "gloas-", "glptt-", "glcbt-", "glagent-"],
+        &[
+            "glpat-", "gldt-", "glrt-", "gloas-", "glptt-", "glcbt-", "glagent-", "glrtr-", "glft-", "glimt-",
+            "glsoat-", "glffct-",
+        ],
         r"eyJ[\w-]{17,}(?:\.[\w-]+){0,2}|[\w-]{20,}(?:(?:\.[0-9a-z]{2})?\.[0-9a-z]{9}\b)?",
     ),
     token("google-api-key", &["AIza"], r"[\w-]{35,}"),
@@ -73,21 +76,21 @@ pub const RULES: &[Rule] = &[
     token("google-oauth", &["ya29."], r"(?:[a-z]\.)?[\w-]{50,}"),
     token("huggingface-token", &["hf_"], r"[[:alnum:]]{34,}"),
     token("npm-token", &["npm_"], r"[[:alnum:]]{36,}"),
-    token("openai-key", &["sk-"], r"(?:proj|svcacct|admin)-[\w-]{40,}|[[:alnum:]]{32,}"),
+    token("openai-key", &["sk-"], r"(?:proj|svcacct|service|admin|None)-[\w-]{40,}|[[:alnum:]]{32,}"),
     token("openrouter-key", &["sk-or-v1-"], r"[0-9a-f]{64,}"),
     token("pypi-token", &["pypi-"], r"AgE[\w-]{82,}"),
-    token("sendgrid-key", &["SG."], r"[\w-]{22}\.[\w-]{43,}"),
-    token("slack-token", &["xox"], r"(?:e\.xox)?[abeprs]-\d{1,16}-[[:alnum:]-]{20,}"),
+    token("sendgrid-key", &["SG."], r"[\w-]{20,24}\.[\w-]{39,}"),
+    token("slack-token", &["xox"], r"(?:e\.xox)?[abeoprs]-\d{1,16}-[[:alnum:]-]{18,}"),
     token("slack-token", &["xapp-"], r"\d-[[:alnum:]-]{40,}"),
     rule(
         "slack-webhook",
         Shape::Labelled,
         &["hooks.slack.com/"],
-        r"(?:services|triggers|workflows)/(?:[0-9A-Z]{8,20}/){2,3}([[:alnum:]]{24,})",
+        r"(?:services|triggers|workflows)/(?:[0-9A-Z]{8,20}/){2,3}([[:alnum:]]{23,})",
     ),
     token("stripe-key", &["sk_live_", "rk_live_", "sk_test_", "rk_test_"], r"[[:alnum:]]{24,}"),
-    token("tailscale-key", &["tskey-"], r"[a-z]{3,8}-[[:alnum:]]{8,24}-[[:alnum:]]{20,}"),
-    token("vault-token", &["hvs.", "hvb."], r"[\w-]{91,}|[[:alnum:]]{24}\b"),
+    token("tailscale-key", &["tskey-"], r"[a-z]{3,8}-\w{8,24}-\w{20,}"),
+    token("vault-token", &["hvs.", "hvb."], r"[\w-]{90,}|[[:alnum:]]{24}\b"),
     rule("private-key", Shape::KeyHeader, &["BEGIN "], r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"),
     // The same in base64, as Kubernetes keeps it: the headers of PKCS #8, RSA, EC and OpenSSH keys.
     token(
