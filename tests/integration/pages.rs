@@ -26,6 +26,7 @@ fn one_address_gives_a_page_or_the_bytes() {
         (raw.text().as_str(), raw.header("vary"), shown.header("vary")),
         ("# Notes\n\na=b&c", "Accept", "Accept")
     );
+    assert_eq!(shown.header("referrer-policy"), "same-origin");
     let policy = shown.header("content-security-policy");
     assert!(
         policy.contains("script-src 'self';")
@@ -61,6 +62,24 @@ fn a_cookie_alone_reads_no_csrf_token_and_writes_nothing() {
         assert!(!page(&cookie, path).contains(token), "{path}");
     }
     cookie.react(&id, "👍").expect(403);
+}
+
+#[test]
+fn a_cookie_alone_reads_an_endpoints_url_and_no_secret() {
+    let (server, receiver) = (TestServer::start(), Receiver::accepting());
+    let person = server.operator("alice");
+    let fields = json!({"url": receiver.url, "secret": "hush".repeat(8), "headers": {"Authorization": "hush"}});
+    let endpoint = person.post("/v1/webhook-endpoints", fields).id(201);
+    person.post("/v1/tokens", json!({"name": "laptop"})).expect(201);
+    person.post("/v1/invites", json!({})).expect(201);
+    let paths = ["/settings/tokens", "/settings/server", "/v1/tokens", "/v1/invites", "/v1/sessions", "/v1/users"];
+    let paths = paths.map(String::from).into_iter();
+    let paths = paths.chain(["/settings/webhooks", "/v1/webhook-endpoints"].map(|path| format!("{path}/{endpoint}")));
+    let seen: String = paths.map(|path| page(&person.without("X-CSRF-Token"), &path)).collect();
+    assert!(seen.contains(&receiver.url));
+    for secret in ["hush", "cairn_pat_", "cairn_inv_", "cairn_ses_", "$argon2"] {
+        assert!(!seen.contains(secret), "{secret}");
+    }
 }
 
 /// A link's fragment would give it the focus, and the reader's next key would work it.
