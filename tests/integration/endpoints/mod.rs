@@ -1,5 +1,6 @@
 //! A workspace's webhook endpoints.
 
+mod attempts;
 mod crashes;
 mod formats;
 mod managing;
