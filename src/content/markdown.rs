@@ -11,7 +11,6 @@ const MOST_NODES: usize = 800_000;
 #[derive(Debug)]
 pub struct Block {
     pub first_line: usize,
-    pub last_line: usize,
     /// The path of each list item in it, in order.
     pub bullets: Vec<Vec<usize>>,
 }
@@ -82,9 +81,8 @@ pub fn bullets(block: Node<'_>) -> Vec<(Vec<usize>, Node<'_>)> {
 pub(super) fn outline(text: &str) -> Vec<Block> {
     let arena = Arena::new();
     let blocks = parse(&arena, text, &options()).into_iter().flat_map(|root| root.children()).map(|block| {
-        let lines = block.data().sourcepos;
         let bullets = bullets(block).into_iter().map(|(path, _)| path).collect();
-        Block { first_line: lines.start.line, last_line: lines.end.line, bullets }
+        Block { first_line: block.data().sourcepos.start.line, bullets }
     });
     blocks.collect()
 }

@@ -9,7 +9,7 @@ pub mod grants;
 pub use addresses::{Redirect, is_own_origin};
 pub use authorize::{Authorization, Consent, Rejected};
 pub use clients::Client;
-pub use exchange::{Issued, exchange, revoke};
+pub use exchange::{exchange, revoke};
 
 use crate::base::error::Error;
 use crate::base::words::non_blank;
