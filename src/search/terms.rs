@@ -5,13 +5,14 @@
 //! FTS5 answers `word*` by gathering every entry of every word that starts so, which is slow for a common one. So a
 //! plain word is stored as each of its prefixes, and those are read newest first, only as far as the page needs. Ids,
 //! hashes, numbers and the later words of a long text would swell the index that way. They are stored whole.
+//!
+//! The index has no positions. For phrases it has neighbours instead: each word with the start of the next.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::passages::Passage;
 use super::query::Search;
-use super::words::words;
+use super::words::{Word, words};
 use crate::artifacts::{Artifact, Listing};
 use crate::content::ShareType;
 
@@ -19,16 +20,25 @@ const PREFIX: char = 'p';
 const WHOLE: char = 'w';
 /// A character of a script without spaces, or two that stand together.
 const CHARACTERS: char = 'c';
+const NEIGHBOURS: char = 'n';
+/// Stands for all the neighbours of a text that has too many to store.
+const ANY_NEIGHBOURS: char = 'a';
 const TAG: char = 't';
 const SHARE_TYPE: char = 's';
 
 const LONGEST_PLAIN_WORD: usize = 16;
 const MOST_PREFIXES: usize = 4000;
+const MOST_NEIGHBOURS: usize = 4000;
 /// In bytes. The rest of a word is compared when its artifact is read.
 const LONGEST_WHOLE_WORD: usize = 40;
 
 fn cut(word: &str) -> &str {
     &word[..word.floor_char_boundary(LONGEST_WHOLE_WORD)]
+}
+
+/// A query's last word may be only the start of one, which has at least two characters.
+fn neighbours(word: &str, next: &str) -> String {
+    cut(word).chars().chain(next.chars().take(2)).collect()
 }
 
 fn filters(tags: &[String], share_type: Option<ShareType>) -> impl Iterator<Item = (char, String)> {
@@ -46,20 +56,26 @@ pub fn of(artifact: &Artifact, passages: &[Passage]) -> String {
     };
     filters(&artifact.tags, Some(artifact.share_type)).for_each(|(kind, value)| add(kind, &value));
     let (mut distinct, mut seen, mut characters) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut pairs = HashSet::new();
     for passage in passages {
-        let mut previous: Option<Cow<'_, str>> = None;
+        let mut previous: Option<Word<'_>> = None;
         for word in words(&passage.text) {
+            let before = previous.replace(word.clone()).filter(|before| before.is_character == word.is_character);
             if word.is_character {
-                characters.extend(previous.map(|previous| format!("{}{}", cut(&previous), cut(&word.folded)).into()));
-                previous = Some(word.folded.clone());
+                characters.extend(before.map(|before| format!("{}{}", cut(&before.folded), cut(&word.folded)).into()));
                 characters.insert(word.folded);
             } else {
-                previous = None;
+                let before = before.filter(|_| pairs.len() <= MOST_NEIGHBOURS);
+                pairs.extend(before.map(|before| neighbours(&before.folded, &word.folded)));
                 distinct.extend(seen.insert(word.folded.clone()).then_some(word.folded));
             }
         }
     }
     characters.iter().for_each(|value| add(CHARACTERS, cut(value)));
+    match pairs.len() {
+        ..=MOST_NEIGHBOURS => pairs.iter().for_each(|pair| add(NEIGHBOURS, pair)),
+        _ => add(ANY_NEIGHBOURS, ""),
+    }
     let mut prefixes = HashSet::new();
     for word in &distinct {
         let is_plain = (2..=LONGEST_PLAIN_WORD).contains(&word.chars().count()) && !word.contains(char::is_numeric);
@@ -88,6 +104,10 @@ pub fn expression(listing: &Listing, search: &Search) -> String {
                 let star = if word.is_prefix { "*" } else { "" };
                 format!("({} OR {}{star})", term(PREFIX, &word.folded), term(WHOLE, &value))
             });
+        }
+        for [word, next] in phrase.array_windows().filter(|[word, next]| !word.is_character && !next.is_character) {
+            let pair = neighbours(&word.folded, &next.folded);
+            required.push(format!("({} OR {})", term(NEIGHBOURS, &pair), term(ANY_NEIGHBOURS, "")));
         }
     }
     required.sort_unstable();

@@ -95,6 +95,19 @@ fn words_are_found_as_people_type_them() {
 }
 
 #[test]
+fn a_phrase_is_found_in_a_text_of_any_length() {
+    let server = TestServer::start();
+    let agent = server.agent("alice");
+    let filler: String = (0..5000).map(|number| format!("w{number} ")).collect();
+    let [short, long] = ["", &filler].map(|filler| agent.share("", format!("{filler}Drain a queue, 東京 élan vital")));
+    let apart = agent.share("title=a+queue", "vital élan queue drain");
+    let both: &[_] = &[&long, &short];
+    let cases = [("\"drain a queue\"", both), ("a_qu", &[&apart, &long, &short]), ("queue,東京-elan-vi", both)];
+    assert_finds(&server, &agent, &cases);
+    assert_eq!(server.count("search_index('1ndraina OR 1nelanvi')"), 1, "the index rules out the words apart");
+}
+
+#[test]
 fn any_text_is_a_query() {
     let server = TestServer::start();
     let agent = server.agent("alice");
