@@ -8,12 +8,13 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use rusqlite::types::{Assign, ToSql};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ureq::unversioned::transport::DefaultConnector;
+use ureq::unversioned::transport::{Connector, DefaultConnector};
 use ureq::{Agent, Body};
 use url::Url;
 
 use super::guard::{Guard, Refusal};
 use super::signing::{Headers, USER_AGENT};
+use super::whole_requests::WholeRequests;
 use crate::base::clock::Time;
 use crate::base::settings::Settings;
 use crate::base::tls;
@@ -114,7 +115,7 @@ impl Client {
                 .input_buffer_size(16 * 1024)
                 .output_buffer_size(12 * 1024);
             let config = if is_secure { config.tls_config(tls::with_system_roots()) } else { config };
-            Agent::with_parts(config.build(), DefaultConnector::new(), self.guard.clone())
+            Agent::with_parts(config.build(), DefaultConnector::new().chain(WholeRequests), self.guard.clone())
         })
     }
 

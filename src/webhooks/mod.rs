@@ -14,6 +14,7 @@ pub mod replay;
 mod reset;
 pub mod signing;
 mod vault;
+mod whole_requests;
 
 pub use client::Attempt;
 pub use engine::Engine;
