@@ -51,11 +51,10 @@ CREATE TABLE deliveries (
     -- A JSON array.
     attempts TEXT NOT NULL DEFAULT '[]'
 ) STRICT;
-CREATE INDEX deliveries_by_endpoint ON deliveries (endpoint_id);
+CREATE INDEX deliveries_by_status ON deliveries (endpoint_id, status);
 CREATE INDEX deliveries_by_event ON deliveries (event_id);
 CREATE INDEX deliveries_due ON deliveries (endpoint_id, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX deliveries_pending ON deliveries (endpoint_id, artifact_id, lane) WHERE status = 'pending';
-CREATE INDEX deliveries_missed ON deliveries (endpoint_id, status) WHERE status IN ('failed', 'skipped');
 
 -- An endpoint's attempts, counted by the hour. The slot is the hour of the week, so a week's rows are written over.
 CREATE TABLE endpoint_hours (

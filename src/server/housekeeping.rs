@@ -15,6 +15,7 @@ type Chore = (&'static str, fn(&App) -> Result<()>);
 
 const CHORES: &[Chore] = &[
     ("reap artifacts", artifacts::reap),
+    ("skip disabled endpoints' backlog", |app| endpoints::finish_disabling(&app.db)),
     ("prune deleted endpoints", |app| endpoints::prune_deleted(&app.db)),
     ("erase deleted artifacts' events", |app| app.db.write(events::log::finish_erasing)),
     ("prune the event log", |app| events::log::prune(&app.db, app.clock.now() - app.settings.log_retention)),

@@ -19,6 +19,7 @@ use crate::identity::workspaces::Role;
 use crate::identity::{Person, Principal, Scope};
 
 const MOST_FOR_A_WORKSPACE: usize = 20;
+const SKIPPED_AT_ONCE: usize = 1000;
 const DEFAULT_OVERLAP: Duration = Duration::from_hours(24);
 const LONGEST_OVERLAP: Duration = Duration::from_hours(30 * 24);
 
@@ -170,9 +171,7 @@ fn apply(app: &App, tx: &Tx<'_>, old: Endpoint, changes: Changes) -> Result<()> 
     secrets.iter().try_for_each(|secrets| secrets.store(app, tx, old.row))?;
     match changes.status {
         Some(EndpointStatus::Enabled) if secrets.is_none() => return Err(needs_secret()),
-        Some(EndpointStatus::Enabled) => drop(
-            tx.run("UPDATE endpoints SET disabled_reason = NULL, consecutive_failures = 0 WHERE id = ?", [old.row])?,
-        ),
+        Some(EndpointStatus::Enabled) => enable(tx, old.row)?,
         Some(EndpointStatus::Disabled) => disable(tx, old.row, "paused by hand")?,
         None => {}
     }
@@ -237,8 +236,27 @@ pub fn prune_deleted(db: &Db) -> Result<()> {
 /// What was pending is skipped, so that it can be recovered in order. An earlier reason stands.
 pub(super) fn disable(tx: &Tx<'_>, row: i64, reason: &str) -> Result<()> {
     tx.run("UPDATE endpoints SET disabled_reason = coalesce(disabled_reason, ?) WHERE id = ?", (reason, row))?;
-    let skip = "UPDATE deliveries INDEXED BY deliveries_pending SET status = 'skipped', due_at = NULL WHERE endpoint_id = ? AND status = 'pending'";
-    tx.run(skip, [row]).map(drop)
+    skip_some(tx).map(drop)
+}
+
+/// A large backlog is skipped over many commits, so that other writes get their turn. None of it is sent meanwhile.
+pub fn finish_disabling(db: &Db) -> Result<()> {
+    db.write_in_batches(skip_some).map(drop)
+}
+
+fn skip_some(tx: &Tx<'_>) -> Result<usize> {
+    tx.run(
+        "UPDATE deliveries SET status = 'skipped', due_at = NULL WHERE id IN (
+             SELECT d.id FROM endpoints e CROSS JOIN deliveries d INDEXED BY deliveries_by_status ON d.endpoint_id = e.id
+             WHERE e.disabled_reason IS NOT NULL AND e.workspace_id IS NOT NULL AND d.status = 'pending' LIMIT ?)",
+        [SKIPPED_AT_ONCE],
+    )
+}
+
+fn enable(tx: &Tx<'_>, row: i64) -> Result<()> {
+    // Otherwise part of a backlog could go out, such as an approval without its withdrawal.
+    while skip_some(tx)? > 0 {}
+    tx.run("UPDATE endpoints SET disabled_reason = NULL, consecutive_failures = 0 WHERE id = ?", [row]).map(drop)
 }
 
 pub(super) fn wake_engine(app: &App, tx: &Tx<'_>) {

@@ -74,27 +74,19 @@ pub fn list(
             Some(id) => vec![endpoints::find(db, caller, id)?],
             None => endpoints::all(db, caller)?,
         };
-        let status = non_blank(status).map(|text| Status::parse("status", text).map_err(|bad| bad.at(Location::Query))).transpose()?;
-        let sql = match status {
-            None | Some(Status::Delivered) => {
-                "SELECT id FROM deliveries INDEXED BY deliveries_by_endpoint
-                 WHERE endpoint_id = ?1 AND id < ?2 AND coalesce(status = ?3, 1) ORDER BY id DESC LIMIT ?4"
-            }
-            Some(Status::Pending) => {
-                "SELECT id FROM deliveries INDEXED BY deliveries_pending
-                 WHERE endpoint_id = ?1 AND id < ?2 AND status = 'pending' AND status = ?3 ORDER BY id DESC LIMIT ?4"
-            }
-            Some(Status::Failed | Status::Skipped) => {
-                "SELECT id FROM deliveries INDEXED BY deliveries_missed
-                 WHERE endpoint_id = ?1 AND id < ?2 AND status IN ('failed', 'skipped') AND status = ?3 ORDER BY id DESC LIMIT ?4"
-            }
-        };
+        let wanted = non_blank(status).map(|text| Status::parse("status", text)).transpose();
+        let wanted = wanted.map_err(|bad| bad.at(Location::Query))?;
+        let sql = "SELECT id FROM deliveries INDEXED BY deliveries_by_status
+                   WHERE endpoint_id = ? AND status = ? AND id < ? ORDER BY id DESC LIMIT ?";
         let mut rows: Vec<i64> = Vec::new();
         for endpoint in endpoints {
-            rows.extend(db.values::<i64>(sql, (endpoint.row, page.before(), status, page.fetch()))?);
+            for status in wanted.as_ref().map_or(Status::ALL, std::slice::from_ref) {
+                rows.extend(db.values::<i64>(sql, (endpoint.row, status, page.before(), page.fetch()))?);
+            }
         }
         rows.sort_unstable_by(|one, other| other.cmp(one));
-        let deliveries = rows.into_iter().take(page.fetch()).map(|row| by_row(db, caller, row)).collect::<Result<_>>()?;
+        let deliveries =
+            rows.into_iter().take(page.fetch()).map(|row| by_row(db, caller, row)).collect::<Result<_>>()?;
         Ok(page.of(deliveries, |delivery| delivery.row))
     })
 }

@@ -50,7 +50,7 @@ pub fn recover(app: &App, person: Person<'_>, id: &str, since: Time) -> Result<R
         let endpoint = endpoints::find(db, &person, id)?;
         require_enabled(&endpoint)?;
         db.values(
-            "SELECT max(id) FROM deliveries INDEXED BY deliveries_missed
+            "SELECT max(id) FROM deliveries INDEXED BY deliveries_by_status
              WHERE endpoint_id = ? AND status IN ('failed', 'skipped') AND created_at >= ? AND artifact_id IS NOT NULL
              GROUP BY event_id ORDER BY event_id",
             (endpoint.row, since),

@@ -50,8 +50,7 @@ impl EndpointQueue {
 
     fn fetch(&mut self, app: &App, db: &Connection, now: Time) -> Result<Option<Time>> {
         // A call that was in flight when the endpoint was paused no longer holds later events back in the database.
-        let sql = "SELECT max(id) FROM deliveries INDEXED BY deliveries_missed
-                   WHERE endpoint_id = ? AND status IN ('failed', 'skipped') AND status = 'skipped'";
+        let sql = "SELECT max(id) FROM deliveries INDEXED BY deliveries_by_status WHERE endpoint_id = ? AND status = 'skipped'";
         let last_skipped: Option<i64> = db.value(sql, [self.endpoint])?;
         if last_skipped.is_some_and(|skipped| self.claimed.iter().any(|&claimed| claimed <= skipped)) {
             return Ok(None);

@@ -139,3 +139,24 @@ fn deleting_erases_settled_deliveries_and_lets_pending_ones_go_out_whole() {
     assert!(!server.events().to_string().contains("remark"));
     redeliver(&hook, 2).expect(201);
 }
+
+#[test]
+fn a_large_backlog_is_skipped_over_several_commits_and_wholly_before_it_is_enabled_again() {
+    let server = TestServer::start();
+    let hook = Hook::add(&server, json!({}));
+    hook.answer(500);
+    hook.alice.share("", "text");
+    hook.attempted(0, 1);
+    let pending = || server.count("deliveries WHERE status = 'pending'");
+    for finish in [&(|| hook.set_status("enabled")) as &dyn Fn(), &|| server.keep_house()] {
+        server.execute(
+            "INSERT INTO deliveries (endpoint_id, event_id, artifact_id, lane, format, status, created_at)
+             WITH RECURSIVE copies (number) AS (SELECT 1 UNION SELECT number + 1 FROM copies LIMIT 3500)
+             SELECT endpoint_id, event_id, artifact_id, lane, format, 'pending', created_at FROM deliveries, copies WHERE id = 1",
+        );
+        hook.set_status("disabled");
+        assert!((1..3500).contains(&pending()));
+        finish();
+        assert_eq!(pending(), 0);
+    }
+}
