@@ -4,18 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::peers::Peer;
 use crate::harness::report::{self, Target::*};
-use crate::harness::{self, Load, median, request, text, time};
-
-fn spans(numbers: std::ops::Range<usize>) -> Value {
-    let span = |number: usize| {
-        json!({
-            "span_id": format!("s{number}"), "parent_span_id": (!number.is_multiple_of(10)).then(|| format!("s{}", number - number % 10)),
-            "category": (["reason", "exec", "read"][number % 3]), "name": text(number, 40), "tool": "bash", "args": {"line": text(number, 80)},
-            "output_text": text(number, 300), "start_offset_ms": number * 10, "duration_ms": 9,
-        })
-    };
-    numbers.map(span).collect()
-}
+use crate::harness::{self, Load, median, request, spans, text, time};
 
 pub fn run() {
     let server = harness::start();

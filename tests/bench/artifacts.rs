@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
-use crate::harness::peers::Wastebin;
+use crate::harness::peers::{Wastebin, take_turns};
 use crate::harness::report::{self, Target::*};
-use crate::harness::{self, Load, median, memory, request, text};
-use crate::support::{Client, noise};
+use crate::harness::{self, Load, median, memory, text};
+use crate::support::noise;
 
 const LARGE: usize = 64 << 20;
 
@@ -14,27 +14,34 @@ pub fn run() {
     let server = harness::start();
     server.anonymous().get("/healthz").expect(200);
     report::against("Memory, idle", memory(&server).0, "MB", AtMost(15.0));
-    let agent = harness::agent(&server);
+    let (agent, wastebin) = (harness::agent(&server), Wastebin::running());
+
+    // First, or the indexing of what was created would run meanwhile.
+    let (ours, peer) = take_turns(
+        7,
+        |round| harness::read_rate(&server.anonymous(), &format!("/{}/raw", agent.share("", text(round, 1024)))),
+        ("wastebin", 34_000.0),
+        |round| {
+            wastebin
+                .as_ref()
+                .map(|peer| harness::read_rate(&peer.0, &format!("/raw{}", peer.share(&text(round, 1024), None))))
+        },
+    );
+    report::beside("Read 1 KiB raw, 32 clients", ours, "/s", &peer, AtLeast(1.2));
 
     for (work, connections, count, baseline, ratio) in
-        [("Create 1 KiB, 32 clients", 32, 30_000, 730.0, 12.0), ("Create 1 KiB, 1 client", 1, 6_000, 810.0, 3.0)]
+        [("Create 1 KiB, 32 clients", 32, 20_000, 730.0, 12.0), ("Create 1 KiB, 1 client", 1, 4_000, 810.0, 3.0)]
     {
-        let ours = median(3, |_| {
-            Load::flat_out(connections, count).run(&agent, |number| harness::create(&agent, number)).per_second()
-        });
-        let peer = Wastebin::measure(baseline, |peer| {
-            median(3, |_| Load::flat_out(connections, 2_000).run(&peer.0, |number| peer.create(number)).per_second())
-        });
+        let load = |count| Load::flat_out(connections, count);
+        let (ours, peer) = take_turns(
+            5,
+            |_| load(count).run(&agent, |number| harness::create(&agent, number)).per_second(),
+            ("wastebin", baseline),
+            |_| wastebin.as_ref().map(|peer| load(1000).run(&peer.0, |number| peer.create(number)).per_second()),
+        );
         report::beside(work, ours, "/s", &peer, AtLeast(ratio));
     }
-
-    let read = |client: &Client, path: String| {
-        let bytes = request(client, "GET", &path, "");
-        median(5, |_| Load::flat_out(32, 80_000).run(client, |_| bytes.clone()).per_second())
-    };
-    let ours = read(&server.anonymous(), format!("/{}/raw", agent.share("", text(0, 1024))));
-    let peer = Wastebin::measure(34_000.0, |peer| read(&peer.0, format!("/raw{}", peer.share(&text(0, 1024), None))));
-    report::beside("Read 1 KiB raw, 32 clients", ours, "/s", &peer, AtLeast(1.2));
+    drop(server);
 
     large("binary", &noise(LARGE));
     large("text", text(1, LARGE).as_bytes());

@@ -17,6 +17,7 @@ mod million;
 mod pages;
 mod redaction;
 mod search;
+mod tour;
 mod waiting;
 
 const GROUPS: &[(&str, fn())] = &[
@@ -28,8 +29,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("cli", cli::run),
     ("pages", pages::run),
     ("redaction", redaction::run),
+    ("tour", tour::run),
     ("million", million::run),
-    ("search", search::run),
 ];
 
 fn main() {

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::harness::peers::Svix;
+use crate::harness::peers::{Svix, take_turns};
 use crate::harness::report::{self, Target::*};
-use crate::harness::{self, Arrivals, Load, Timings, median, memory};
+use crate::harness::{self, Arrivals, Load, Timings, memory};
 use crate::support::{Client, Process, eventually};
 
 pub fn subscribe(agent: &Client, url: &str) -> String {
@@ -34,48 +34,32 @@ fn theirs(svix: &Svix, load: Load, delay: Duration) -> Timings {
 
 /// Events a second, flat out, for a receiver that takes `delay`.
 pub fn rate(server: &Process, delay: Duration) -> f64 {
-    median(3, |_| ours(server, Load::flat_out(32, 30_000), delay).per_second())
+    ours(server, Load::flat_out(32, 30_000), delay).per_second()
 }
 
 pub fn run() {
     let (server, svix) = (harness::start(), Svix::running());
-    let their_rate = |delay, baseline| {
-        Svix::peer(
-            svix.as_ref().map(|svix| median(3, |_| theirs(svix, Load::flat_out(32, 6_000), delay).per_second())),
-            baseline,
-        )
+    let compare_rates = |work, delay, baseline, ratio| {
+        let their_rate = |_| Some(theirs(svix.as_ref()?, Load::flat_out(32, 5_000), delay).per_second());
+        let (ours, peer) = take_turns(3, |_| rate(&server, delay), ("Svix", baseline), their_rate);
+        report::beside(work, ours, "/s", &peer, AtLeast(ratio));
     };
-    let prompt = rate(&server, Duration::ZERO);
-    report::beside(
-        "Create 1 KiB and deliver its event, 32 clients",
-        prompt,
-        "/s",
-        &their_rate(Duration::ZERO, 1860.0),
-        AtLeast(4.0),
-    );
+    compare_rates("Create 1 KiB and deliver its event, 32 clients", Duration::ZERO, 1860.0, 4.0);
     report::against("  memory at the peak", memory(&server).1, "MB", AtMost(64.0));
+    compare_rates("The same, to a receiver that takes 50 ms", Duration::from_millis(50), 1660.0, 2.0);
 
-    let slow = Duration::from_millis(50);
-    report::beside(
-        "The same, to a receiver that takes 50 ms",
-        rate(&server, slow),
-        "/s",
-        &their_rate(slow, 1660.0),
-        AtLeast(2.0),
-    );
-
-    let (server, steady) = (harness::start(), Load::paced(200, 3000));
-    let (our_waits, their_waits) =
-        (ours(&server, steady, Duration::ZERO), svix.as_ref().map(|svix| theirs(svix, steady, Duration::ZERO)));
+    let (server, steady) = (harness::start(), Load::paced(200, 1000));
+    let both =
+        |_| (ours(&server, steady, Duration::ZERO), svix.as_ref().map(|svix| theirs(svix, steady, Duration::ZERO)));
+    let rounds: Vec<_> = (0..5).map(both).collect();
     for (percent, baseline, ratio) in [(50, 1.4, 0.5), (99, 3.0, 1.0)] {
-        let peer = Svix::peer(their_waits.as_ref().map(|waits| waits.percentile(percent)), baseline);
-        report::beside(
-            &format!("Request to arrival at 200/s, p{percent}"),
-            our_waits.percentile(percent),
-            "ms",
-            &peer,
-            AtMost(ratio),
+        let (ours, peer) = take_turns(
+            rounds.len(),
+            |round| rounds[round].0.percentile(percent),
+            ("Svix", baseline),
+            |round| Some(rounds[round].1.as_ref()?.percentile(percent)),
         );
+        report::beside(&format!("Request to arrival at 200/s, p{percent}"), ours, "ms", &peer, AtMost(ratio));
     }
 
     let dead = Arrivals::start(0, Duration::ZERO);
@@ -83,7 +67,7 @@ pub fn run() {
     (0..10).for_each(|_| drop(subscribe(&server.alice(), &dead.url)));
     report::against(
         "A healthy endpoint beside 10 that never answer, p99",
-        ours(&server, steady, Duration::ZERO).percentile(99),
+        ours(&server, Load::paced(200, 3000), Duration::ZERO).percentile(99),
         "ms",
         AtMost(50.0),
     );

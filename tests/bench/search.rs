@@ -1,23 +1,16 @@
-//! Searches in a million artifacts, and in a small workspace beside them. `BENCH_ROWS` sets the million.
+//! Searches in a full store, and in small workspaces beside it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
 use crate::harness::report::{self, Target::*};
-use crate::harness::{self, Load, Timings, memory, request, stamp, text, word};
+use crate::harness::{self, Load, fill, memory, request, stamp, word};
 use crate::support::{Client, Process};
 
-fn fill(client: &Client, rows: usize, length: usize) -> Timings {
-    Load::flat_out(32, rows).run(client, |number| {
-        let path = format!("/v1/artifacts?title={}&tag=group-{}", stamp(number), number % 20);
-        request(client, "POST", &path, text(number, length))
-    })
-}
-
-fn wait_for_index(server: &Process) {
-    let db = rusqlite::Connection::open(server.home.path().join("data/cairn.db")).unwrap();
-    let sql = "SELECT artifact_id < (SELECT max(id) FROM artifacts) FROM search_cursor";
+pub fn wait_for_index(server: &Process) {
+    let (db, sql) =
+        (harness::database(server), "SELECT artifact_id < (SELECT max(id) FROM artifacts) FROM search_cursor");
     while db.query_row(sql, (), |row| row.get(0)).unwrap() {
         std::thread::sleep(Duration::from_millis(100));
     }
@@ -33,10 +26,12 @@ fn time(work: &str, client: &Client, query: impl Fn(usize) -> String) {
     );
 }
 
-pub fn run() {
-    let rows = std::env::var("BENCH_ROWS").map_or(1_000_000, |rows| rows.parse().unwrap());
-    let server = harness::start();
-    let (agent, person) = (harness::agent(&server), harness::person(&server));
+/// `alice` has that many artifacts, which `fill` made.
+pub fn on(server: &Process, rows: usize) {
+    let sql = "SELECT count(*) FROM artifacts WHERE id > (SELECT artifact_id FROM search_cursor)";
+    let unindexed: f64 = harness::database(server).query_row(sql, (), |row| row.get(0)).unwrap();
+    report::figure("Index them", unindexed * 1000.0 / harness::time(|| wait_for_index(server)), "/s");
+    let (agent, person) = (harness::agent(server), harness::person(server));
     let team = |name: &str| {
         person.post("/v1/workspaces", json!({"name": name})).expect(201);
         let minted = person.post("/v1/tokens", json!({"name": name, "workspace": name})).expect(201);
@@ -45,11 +40,7 @@ pub fn run() {
     let (small, of_long_texts) = (team("small"), team("long"));
     fill(&small, 200, 1024);
     fill(&of_long_texts, 200, 200 * 1024);
-    wait_for_index(&server);
-    fill(&agent, rows, 256);
-    let began = Instant::now();
-    wait_for_index(&server);
-    report::figure(&format!("Index {rows} artifacts of 256 bytes"), rows as f64 / began.elapsed().as_secs_f64(), "/s");
+    wait_for_index(server);
 
     let (common, rare) = (|number: usize| word(number % 20), |number: usize| word(49_999 - number));
     time("Search for a common word", &agent, |number| common(number).into());
@@ -66,5 +57,5 @@ pub fn run() {
     time("  any word, in a small workspace beside them", &small, |number| word(number * number / 2).into());
     time("  any word, among texts of 200 KiB", &of_long_texts, |number| word(number * number / 2).into());
     time("  a title that is an id", &agent, |number| stamp(number * 997 % rows));
-    report::against("  memory at the peak", memory(&server).1, "MB", AtMost(64.0));
+    report::against("  memory at the peak", memory(server).1, "MB", AtMost(64.0));
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 pub use load::{Load, Timings, request};
 pub use receiver::{Arrivals, stamp};
 use serde_json::json;
-pub use text::{text, word};
+pub use text::{code, markdown, spans, text, word};
 
 use crate::support::{Client, Process};
 
@@ -35,6 +35,20 @@ pub fn agent(server: &Process) -> Client {
 /// The request that shares about 1 KiB, titled with its stamp.
 pub fn create(client: &Client, number: usize) -> Vec<u8> {
     request(client, "POST", &format!("/v1/artifacts?title={}", stamp(number)), text(number, 1024))
+}
+
+/// Shares texts of `length` bytes, each with one of twenty tags.
+pub fn fill(client: &Client, rows: usize, length: usize) -> Timings {
+    Load::flat_out(32, rows).run(client, |number| {
+        let path = format!("/v1/artifacts?title={}&tag=group-{}", stamp(number), number % 20);
+        request(client, "POST", &path, text(number, length))
+    })
+}
+
+/// How often a second 32 clients can get `path`.
+pub fn read_rate(client: &Client, path: &str) -> f64 {
+    let bytes = request(client, "GET", path, "");
+    Load::flat_out(32, 40_000).run(client, |_| bytes.clone()).per_second()
 }
 
 /// Resident memory in MB, now and at its peak since the last call. Linux only.
@@ -62,4 +76,9 @@ pub fn median(rounds: usize, measure: impl FnMut(usize) -> f64) -> f64 {
     let mut figures: Vec<_> = (0..rounds).map(measure).collect();
     figures.sort_by(f64::total_cmp);
     figures[rounds / 2]
+}
+
+/// A connection of its own to the server's database.
+pub fn database(server: &Process) -> rusqlite::Connection {
+    rusqlite::Connection::open(server.home.path().join("data/cairn.db")).unwrap()
 }

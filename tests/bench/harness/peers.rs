@@ -5,7 +5,7 @@ use std::env;
 
 use serde_json::json;
 
-use super::{request, stamp, text};
+use super::{median, request, stamp, text};
 use crate::support::Client;
 
 /// Whatever a figure of ours is compared with.
@@ -18,19 +18,29 @@ impl Peer {
     pub fn new(name: &str, figure: f64) -> Self {
         Self { name: name.into(), figure }
     }
+}
 
-    fn measured_or(name: &str, measured: Option<f64>, baseline: f64) -> Self {
-        measured.map_or_else(|| Self::new(&format!("{name}'s baseline"), baseline), |figure| Self::new(name, figure))
-    }
+/// The median of our figures and of the peer's, or else its baseline. The two take turns, so that both meet the same noise.
+pub fn take_turns(
+    rounds: usize,
+    mut ours: impl FnMut(usize) -> f64,
+    (name, baseline): (&str, f64),
+    mut theirs: impl FnMut(usize) -> Option<f64>,
+) -> (f64, Peer) {
+    let figures: Vec<_> = (0..rounds).map(|round| (ours(round), theirs(round))).collect();
+    let peer = match figures.iter().map(|figure| figure.1).collect::<Option<Vec<_>>>() {
+        Some(measured) => Peer::new(name, median(rounds, |round| measured[round])),
+        None => Peer::new(&format!("{name}'s baseline"), baseline),
+    };
+    (median(rounds, |round| figures[round].0), peer)
 }
 
 /// At `WASTEBIN_URL`.
 pub struct Wastebin(pub Client);
 
 impl Wastebin {
-    pub fn measure(baseline: f64, measure: impl FnOnce(&Self) -> f64) -> Peer {
-        let running = env::var("WASTEBIN_URL").ok().map(|url| Self(Client::new(&url)));
-        Peer::measured_or("wastebin", running.as_ref().map(measure), baseline)
+    pub fn running() -> Option<Self> {
+        Some(Self(Client::new(&env::var("WASTEBIN_URL").ok()?)))
     }
 
     pub fn create(&self, number: usize) -> Vec<u8> {
@@ -50,10 +60,6 @@ pub struct Svix(pub Client);
 impl Svix {
     pub fn running() -> Option<Self> {
         Some(Self(Client::new(&env::var("SVIX_URL").ok()?).bearer(&env::var("SVIX_TOKEN").ok()?)))
-    }
-
-    pub fn peer(measured: Option<f64>, baseline: f64) -> Peer {
-        Peer::measured_or("Svix", measured, baseline)
     }
 
     /// Makes an application with one endpoint, and gives what makes its requests. An event is about the size of ours.

@@ -37,6 +37,11 @@ pub fn figure(work: &str, value: f64, unit: &str) {
     line(work, value, unit, "");
 }
 
+/// Milliseconds on inputs of the usual size, and of ten times that.
+pub fn by_size(work: &str, [usual, tenfold]: [f64; 2]) {
+    line(work, usual, "ms", &format!("{:>6} ms at ten times the size", number(tenfold)));
+}
+
 pub fn against(work: &str, value: f64, unit: &str, target: Target) {
     line(work, value, unit, &verdict(value, target, &format!(" {unit}")));
 }
