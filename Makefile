@@ -6,17 +6,20 @@ NODE_22 := $(TOOLS)/node22/bin/node
 
 .PHONY: run demo receiver test test-e2e lint soak fuzz bench dist
 
+# These targets and `dist` share one build. PROFILE=dev shares that of the tests instead.
+PROFILE ?= release
+
 run:
-	cargo run --release --locked -- serve
+	cargo run --locked --profile $(PROFILE) -- serve
 
 # Shares a file, and shows its event as a receiver verified it.
 demo:
-	cargo build --locked --bins --examples
-	cargo run --locked --quiet --example demo
+	cargo build --locked --profile $(PROFILE) --bins --examples
+	cargo run --locked --profile $(PROFILE) --quiet --example demo
 
 # That receiver alone, on 127.0.0.1:9000. It verifies with CAIRN_OUTBOUND_WEBHOOK_SECRET.
 receiver:
-	cargo run --locked --example receiver
+	cargo run --locked --profile $(PROFILE) --example receiver
 
 test:
 	cargo test --locked
@@ -55,7 +58,6 @@ bench:
 	cargo bench --locked --bench bench -- $(ONLY)
 
 # The release archive, in target/dist. TARGET=aarch64-unknown-linux-gnu builds it for another machine.
-PROFILE ?= release
 BUILT = $(or $(CARGO_TARGET_DIR),target)/$(TARGET)/$(PROFILE:dev=debug)
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ARCHIVE = cairn-$(VERSION)-$(or $(TARGET),$(shell rustc --print host-tuple))

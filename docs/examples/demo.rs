@@ -8,8 +8,6 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use cairn::base::random;
-
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const PLAN: &str = "# Plan\n\n1. Take a backup.\n2. Run the migration.\n";
@@ -17,7 +15,7 @@ const PLAN: &str = "# Plan\n\n1. Take a backup.\n2. Run the migration.\n";
 fn main() -> Result<()> {
     let (folder, own_path) = (tempfile::tempdir()?, env::current_exe()?);
     let examples = own_path.parent().ok_or("the demo is in no folder")?;
-    let (secret, token) = (random::id(32), random::id(32));
+    let [secret, token] = rand::random::<[[u8; 16]; 2]>().map(hex::encode);
     // Nothing of the user's own settings, login or data is read or touched.
     let command = |program: &Path| {
         let mut command = Command::new(program);

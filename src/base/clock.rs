@@ -167,12 +167,23 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         .map_err(|_| format!("{} is not a duration such as 250ms, 1h30m or 7d", quoted(text)))
 }
 
-/// A length of time in its largest whole unit, such as `6d` or `40m`.
+/// A length of time in its largest whole unit, such as `6d` or `40m`. A unit that is a sixtieth short counts as
+/// whole, so what was just given 7 days does not have `6d` left.
 pub fn roughly(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ 86_400.. => format!("{}d", seconds / 86_400),
-        seconds @ 3_600.. => format!("{}h", seconds / 3_600),
-        seconds @ 60.. => format!("{}m", seconds / 60),
-        seconds => format!("{seconds}s"),
+    let mut counts = [(86_400, 'd'), (3_600, 'h'), (60, 'm'), (1, 's')]
+        .into_iter()
+        .map(|(length, unit)| (duration.as_secs().saturating_add(length / 60) / length, unit));
+    counts.find(|(count, _)| *count > 0).map_or_else(|| "0s".into(), |(count, unit)| format!("{count}{unit}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_length_of_time_is_rounded_up_only_by_a_little() {
+        let seconds = [0, 58, 59, 3_539, 3_599, 129_600, 600_000, 604_799, 365 * 86_400];
+        let expected = ["0s", "58s", "1m", "59m", "1h", "1d", "6d", "7d", "365d"];
+        assert_eq!(seconds.map(|seconds| roughly(Duration::from_secs(seconds))), expected);
     }
 }

@@ -23,7 +23,7 @@ const EXAMPLES: &str = "\
 Examples:
   cairn plan.md                    Share a file, and print its link
   git diff | cairn --title Fix     Share standard input
-  cairn add src README.md          Share files and folders as a bundle
+  cairn add docs README.md         Share files and folders as a bundle
   cairn ask plan.md && ./deploy    Go on only once a person approves
   cairn read LINK > plan.md        Get the same bytes back
 

@@ -1,5 +1,6 @@
 //! Copies the database, as it is at one moment, to a folder that a server can start from.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -13,7 +14,8 @@ use crate::base::error::{Error, Result};
 /// `key_file` is the content of the backup's key file. The database gets its name last, so only a whole one has it.
 pub fn back_up(source: &Connection, key_file: Option<&[u8]>, destination: &Path) -> Result<()> {
     let was_there = require_empty(destination)?;
-    let folder = Folder::prepare(&std::path::absolute(destination)?)?;
+    let folder =
+        Folder::make_private(&std::path::absolute(destination)?).map_err(|error| refusal(destination, error))?;
     // Making it also keeps out a second backup to the same folder.
     let copy = create_private(&folder.unfinished_backup())?;
     fill(source, key_file, &folder, &copy).map_err(|error| {
@@ -31,14 +33,16 @@ pub fn back_up(source: &Connection, key_file: Option<&[u8]>, destination: &Path)
 
 /// Says whether the folder exists.
 fn require_empty(destination: &Path) -> Result<bool> {
-    let refuse =
-        |problem: &str| Err(Error::Conflict(format!("cannot back up to {}: {problem}", destination.display())));
     match fs::read_dir(destination).map(|entries| entries.flatten().all(|entry| entry.file_name() == "lost+found")) {
         Ok(true) => Ok(true),
-        Ok(false) => refuse("it is not empty, and a backup overwrites nothing; name a new folder"),
+        Ok(false) => Err(refusal(destination, "it is not empty, and a backup overwrites nothing; name a new folder")),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        Err(error) => refuse(&error.to_string()),
+        Err(error) => Err(refusal(destination, error)),
     }
+}
+
+fn refusal(destination: &Path, problem: impl Display) -> Error {
+    Error::Conflict(format!("cannot back up to {}: {problem}", destination.display()))
 }
 
 fn fill(source: &Connection, key_file: Option<&[u8]>, folder: &Folder, copy: &File) -> Result<()> {

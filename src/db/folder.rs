@@ -27,19 +27,23 @@ impl Folder {
         Self { path: path.into(), lock: None }
     }
 
-    /// Makes the folder if it is missing, and closes it to other users.
+    /// The folder that the settings name, made private.
     pub fn prepare(path: &Path) -> Result<Self> {
-        let prepare = || -> io::Result<()> {
-            DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-            let mode = fs::metadata(path)?.permissions().mode();
-            if mode & 0o1000 != 0 {
-                return Err(io::Error::other("it is shared by all users; name a folder inside it"));
-            }
-            if mode & 0o077 == 0 { Ok(()) } else { fs::set_permissions(path, Permissions::from_mode(0o700)) }
-        };
-        prepare().map_err(|error| {
+        Self::make_private(path).map_err(|error| {
             Error::internal(&format!("cannot use {} as a private data folder (CAIRN_DATA_DIR)", path.display()), error)
-        })?;
+        })
+    }
+
+    /// Makes the folder if it is missing, and closes it to other users.
+    pub(super) fn make_private(path: &Path) -> io::Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let mode = fs::metadata(path)?.permissions().mode();
+        if mode & 0o1000 != 0 {
+            return Err(io::Error::other("it is shared by all users; name a folder inside it"));
+        }
+        if mode & 0o077 != 0 {
+            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+        }
         Ok(Self::at(path))
     }
 

@@ -42,8 +42,10 @@ const UNITS = [[86_400, "d"], [3600, "h"], [60, "m"], [1, "s"]];
 setInterval(() => {
   for (const time of findAll("time")) {
     const ahead = (Date.parse(time.getAttribute("datetime") ?? "") - Date.now()) / 1000;
-    const [length, unit] = UNITS.find(([length]) => Math.abs(ahead) >= length) ?? [1, "s"];
-    const amount = `${Math.floor(Math.abs(ahead) / length)}${unit}`;
+    /** As on the server, a unit that is a sixtieth short counts as whole. @param {number} length */
+    const count = (length) => Math.floor(Math.abs(ahead) / length + 1 / 60);
+    const [length, unit] = UNITS.find(([length]) => count(length) > 0) ?? [1, "s"];
+    const amount = `${count(length)}${unit}`;
     const text = ahead >= 1 ? `in ${amount}` : ahead > -60 ? "just now" : `${amount} ago`;
     if (time.textContent !== text) time.textContent = text;
   }

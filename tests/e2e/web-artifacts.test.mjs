@@ -141,6 +141,8 @@ test("a bundle has a tree, links within itself, and comments on files", async (t
   const bundle = await agent.bundle("", { "src/back off.rs": CODE, "README.md": readme, "mock.svg": PICTURE, "core.bin": new Uint8Array(9) });
   const page = await open(t, bundle.url);
   assert.equal(await page.locator("#text img").evaluate((image) => image.naturalWidth), 640);
+  const phone = await open(t, bundle.url, { viewport: { width: 390, height: 844 } });
+  assert.equal(await phone.locator("#viewer > header strong").evaluate((name) => name.getClientRects().length), 1);
   await page.getByRole("link", { name: "the code" }).click();
   await page.waitForURL(/file=src/);
   await commentOn(page, page.locator('[data-n="3"]'));

@@ -198,7 +198,7 @@ test("the deploy recipe deploys what a person approved, once, and only while tha
 });
 
 test("`make demo` prints a link and its verified event, and the receiver refuses a forgery", async (t) => {
-  const { status, stdout, stderr } = await run("make", ["demo"], { cwd: root });
+  const { status, stdout, stderr } = await run("make", ["demo", "PROFILE=dev"], { cwd: root });
   assert.equal(status, 0, stderr);
   const [link] = stdout.match(/^http:\S+$/m);
   const event = JSON.parse(stdout.match(/^\{.*^\}/ms)[0]);

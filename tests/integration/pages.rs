@@ -139,6 +139,9 @@ fn whatever_a_preview_leaves_out_is_pointed_out() {
         "[a]\n\n[a]: http://a.example\n[a]: http://x.example",
         "[a](http://a.example 'x')",
         "[](http://x.example)",
+        "[a](file:///x)",
+        "![](file:///x)",
+        "![[a](x.md)](a.png)",
         "```sh x\n```",
         "|a|\n|-|\n|b|x|",
         "<div title=x>a</div>",
@@ -153,6 +156,19 @@ fn whatever_a_preview_leaves_out_is_pointed_out() {
     agent.comment(&id, "fine <!-- and this -->").expect(201);
     let shown = page(&agent, &format!("/{id}"));
     assert!(shown.contains("fine &lt;!-- and this --&gt;") && shown.contains("<title>a[U+202E]b"));
+}
+
+#[test]
+fn a_path_that_leads_nowhere_is_shown_rather_than_warned_of() {
+    let server = TestServer::start();
+    let agent = server.agent("alice");
+    let id = agent.share("type=markdown", "Edit [the parser](src/&lt;b&gt;.rs). ![A chart](chart.png)");
+    agent.comment(&id, "See **[this](notes.md)**").expect(201);
+    let shown = page(&agent, &format!("/{id}"));
+    for path in ["src/&lt;b&gt;.rs", "chart.png", "notes.md"] {
+        assert!(shown.contains(&format!("({path})</small>")), "{path}");
+    }
+    assert!(!shown.contains("this preview leaves out"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Logging in through a browser. The code comes back to a loopback port or, from another machine, is pasted.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::sync::mpsc::{self, Sender};
@@ -17,7 +17,7 @@ use crate::base::random;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::terminal;
 
-const DEFAULT_SCOPES: &str = "artifacts:read artifacts:write annotations:write";
+const DEFAULT_SCOPES: &[&str] = &["artifacts:read", "artifacts:write", "annotations:write"];
 const PATIENCE: Duration = Duration::from_mins(10);
 
 /// `scopes` are asked for beside the default ones.
@@ -26,17 +26,21 @@ pub fn log_in(server: &Server, scopes: &[String], opens_browser: bool) -> Result
         .map_err(|error| Failure::other(format!("cannot listen for the browser: {error}")))?;
     let redirect_uri = format!("http://{}/callback", listener.server_addr());
     let (state, verifier) = (random::id(32), random::id(64));
+    let further: BTreeSet<_> = scopes.iter().map(String::as_str).filter(|it| !DEFAULT_SCOPES.contains(it)).collect();
+    let further = Vec::from_iter(further);
     let query = form_urlencoded::Serializer::new(String::new())
         .append_pair("response_type", "code")
         .append_pair("client_id", oauth::CLIENT_ID)
         .append_pair("redirect_uri", &redirect_uri)
-        .append_pair("scope", &scopes.iter().fold(DEFAULT_SCOPES.to_owned(), |all, scope| format!("{all} {scope}")))
+        .append_pair("scope", &[DEFAULT_SCOPES, &further].concat().join(" "))
         .append_pair("state", &state)
         .append_pair("code_challenge", &BASE64_URL_SAFE_NO_PAD.encode(random::fingerprint(&verifier)))
         .append_pair("code_challenge_method", "S256")
         .finish();
     let link = format!("{}/oauth/authorize?{query}", server.public_origin()?);
-    terminal::note("Open this link, and press Allow:");
+    // The page leaves these unticked.
+    let tick = if further.is_empty() { String::new() } else { format!(" tick {},", further.join(" and ")) };
+    terminal::note(format_args!("Open this link,{tick} and press Allow:"));
     terminal::note(format_args!("  {link}"));
     terminal::note("A browser on another machine ends on a page that does not load. Paste that page's address here.");
 

@@ -22,7 +22,7 @@ Examples:
   cairn login --scope sharing:manage
   cairn admin token alice | cairn login --token -")]
 pub struct Login {
-    /// A scope beyond the default ones: sharing:manage or webhooks:manage
+    /// A scope to add to those that you have: sharing:manage or webhooks:manage
     #[arg(long = "scope", value_name = "SCOPE", value_parser = ["sharing:manage", "webhooks:manage",
         "artifacts:read", "artifacts:write", "annotations:write"], value_delimiter = ',', ignore_case = true,
         hide_possible_values = true)]
@@ -38,7 +38,8 @@ impl Login {
         let identity: Answer<Identity> = match token {
             Some(token) => save_token(client, token)?,
             None => {
-                client.act_with(Credential::log_in(&client.server, &scopes, !self.no_browser)?);
+                let wanted = with_those_held(client, &scopes);
+                client.act_with(Credential::log_in(&client.server, &wanted, !self.no_browser)?);
                 client.get("/v1/whoami").answer()?
             }
         };
@@ -50,6 +51,12 @@ impl Login {
             None => Ok(()),
         }
     }
+}
+
+/// A login replaces the one before, so asking for one more scope must not cost another.
+fn with_those_held(client: &Client, scopes: &[String]) -> Vec<String> {
+    let held = (!scopes.is_empty()).then(|| client.get("/v1/whoami").answer::<Identity>().ok()).flatten();
+    [scopes, &held.map(|identity| identity.object.scopes).unwrap_or_default()].concat()
 }
 
 /// Only once the server has accepted it.

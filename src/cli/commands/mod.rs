@@ -74,7 +74,8 @@ impl Command {
     /// Gives the exit code.
     pub fn run(self, options: Options) -> Result<u8> {
         let is_attended = io::stderr().is_terminal() && (io::stdin().is_terminal() || io::stdout().is_terminal());
-        let client = &Client::new(&options, is_attended && !options.json && !matches!(self, Self::Whoami))?;
+        let client =
+            &Client::new(&options, is_attended && !options.json && !matches!(self, Self::Whoami | Self::Login(_)))?;
         let out = Output { as_json: options.json };
         let done = match self {
             Self::Ask(ask) => return ask.run(client, out),

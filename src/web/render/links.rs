@@ -38,6 +38,11 @@ pub fn resolve_image(given: &str, member: Option<&str>) -> Option<String> {
     resolve(given, member).filter(|address| address.starts_with(['?', 'h']))
 }
 
+/// A path with no bundle to lead into, as in a lone README. It is shown as text.
+pub fn is_stray_path(given: &str, member: Option<&str>) -> bool {
+    Url::parse(given) == Err(ParseError::RelativeUrlWithoutBase) && resolve(given, member).is_none()
+}
+
 pub fn is_remote(address: &str) -> bool {
     address.starts_with("http")
 }

@@ -92,7 +92,10 @@ impl Writer<'_> {
         let mut image = None;
         for edge in block.traverse() {
             match edge {
-                NodeEdge::End(node) if image == Some(address(node)) => image = None,
+                NodeEdge::End(node) if image == Some(address(node)) => {
+                    image = None;
+                    self.stray_path(node);
+                }
                 _ if image.is_some() => {}
                 NodeEdge::Start(node) => match &node.data().value {
                     NodeValue::Image(link) if self.source.is_some() => {
@@ -104,11 +107,12 @@ impl Writer<'_> {
                         self.endings.push(ending);
                     }
                 },
-                NodeEdge::End(_) => {
+                NodeEdge::End(node) => {
                     while let Some((tag, _)) = self.user_tags.pop_if(|(_, depth)| *depth >= self.endings.len()) {
                         self.html.format(format_args!("</{tag}>"));
                     }
                     self.html.raw(self.endings.pop()?);
+                    self.stray_path(node);
                 }
             }
             (self.html.text.len() <= LONGEST_HTML).then_some(())?;
@@ -188,6 +192,16 @@ impl Writer<'_> {
         let Some(address) = links::resolve(&link.url, self.member) else { return "" };
         self.html.raw(&html! { a href=(address) rel="nofollow noreferrer" {} }.0.replace("</a>", ""));
         "</a>"
+    }
+
+    fn stray_path(&mut self, node: Node<'_>) {
+        if let NodeValue::Link(link) | NodeValue::Image(link) = &node.data().value
+            && links::is_stray_path(&link.url, self.member)
+        {
+            self.html.raw(" <small class=muted>(");
+            self.html.show(&link.url);
+            self.html.raw(")</small>");
+        }
     }
 
     fn image(&mut self, link: &NodeLink, description: &str) {

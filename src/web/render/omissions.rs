@@ -31,12 +31,17 @@ fn hides_something(node: Node<'_>, source: &SourceMap<'_>, member: Option<&str>)
         NodeValue::HtmlInline(literal) => literal.starts_with("<!--"),
         NodeValue::CodeBlock(code) => code.info.len() > LONGEST_LANGUAGE || code.info.contains(' '),
         NodeValue::Link(link) => {
-            !link.title.is_empty() || node.first_child().is_none() || links::resolve(&link.url, member).is_none()
+            let can_be_followed = node.first_child().is_some() && links::resolve(&link.url, member).is_some();
+            !link.title.is_empty() || !can_be_followed && !links::is_stray_path(&link.url, member)
         }
-        // An image that loads at once stands in place of its description.
         NodeValue::Image(image) => {
-            let is_held_back = links::resolve_image(&image.url, member).is_some_and(|url| links::is_remote(&url));
-            !image.title.is_empty() || !is_held_back && node.first_child().is_some()
+            let hides_a_part = match links::resolve_image(&image.url, member) {
+                // An image that loads at once stands in place of its description.
+                Some(url) => !links::is_remote(&url) && node.first_child().is_some(),
+                None => !links::is_stray_path(&image.url, member),
+            };
+            let has_address = |inner: Node<'_>| matches!(inner.data().value, NodeValue::Link(_) | NodeValue::Image(_));
+            hides_a_part || !image.title.is_empty() || node.descendants().skip(1).any(has_address)
         }
         // Cells past the header's last are dropped.
         NodeValue::TableRow(_) => {

@@ -54,6 +54,23 @@ fn a_login_is_saved_replaced_and_ended() {
 }
 
 #[test]
+fn asking_for_one_more_scope_keeps_the_others() {
+    let (server, shell) = (TestServer::start(), Shell::new());
+    let log_in_with = |flags: &[&str], ticked: &[&str]| {
+        let (login, back) = consent(&server, &shell, flags, json!({"allow": true, "scopes": ticked}));
+        Client::new(&back).get("");
+        let ended = login.end();
+        ended.exits(0);
+        ended.stderr
+    };
+    let both = ["sharing:manage", "webhooks:manage"];
+    assert!(log_in_with(&["--scope", both[1]], &both[1..]).contains("tick webhooks:manage, and press Allow"));
+    assert!(log_in_with(&["--scope", both[0]], &both).contains("tick sharing:manage and webhooks:manage,"));
+    assert_eq!(shell.run(&["whoami", "--json"]).json()["scopes"], json!(both));
+    assert!(!log_in_with(&[], &["artifacts:read"]).contains("manage"));
+}
+
+#[test]
 fn over_ssh_the_address_is_pasted() {
     let (server, shell) = (TestServer::start(), Shell::new());
     let (mut login, back) = consent(&server, &shell, &["--scope", "webhooks:manage"], json!({"allow": true}));

@@ -77,6 +77,8 @@ fn a_folder_is_shared_as_git_sees_it() {
     assert_eq!(members("repo", &["../plain"]), "plain/.gitignore plain/a");
     assert_eq!(members("repo", &["keep.log", shell.path("plain/a").to_str().unwrap()]), "plain/a repo/keep.log");
 
+    assert_eq!(shell.share(&["add", "plain", "repo/keep.log"])["title"], "plain, keep.log");
+    assert_eq!(shell.share(&["add", "plain", "repo/src", "repo/.ci", "outside"])["title"], "plain, src and 2 more");
     let whole = shell.run(&["add", "repo", "--json"]);
     assert_eq!(whole.json()["title"], "repo");
     assert!(whole.stderr.contains("left out") && whole.stderr.contains("repo/link"), "{}", whole.stderr);
@@ -131,7 +133,7 @@ fn artifacts_are_listed_kept_and_deleted() {
     let shell = Shell::of(&alice);
     let ids: Vec<_> =
         (0..105).map(|number| alice.share(&format!("title=t%09{number}&tag=n{}", number % 2), "x")).collect();
-    assert_eq!(shell.run(&["ls", "-n", "1"]).exits(0), format!("{}\tfile\t1 B\tin 6d\t-\tt\\t104\n", ids[104]));
+    assert_eq!(shell.run(&["ls", "-n", "1"]).exits(0), format!("{}\tfile\t1 B\tin 7d\t-\tt\\t104\n", ids[104]));
     let count = |arguments: &[&str]| shell.run(&[&["ls"], arguments].concat()).exits(0).lines().count();
     assert_eq!([count(&[]), count(&["--all"]), count(&["--all", "--tag", "n1"])], [50, 105, 52]);
     assert_eq!([count(&["--type", "image"]), count(&["--review", "pending"])], [0, 0]);

@@ -44,6 +44,9 @@ fn a_backup_overwrites_nothing() {
         assert!(fails(&mut server.command(&["admin", "backup", taken])).contains("is not empty"));
     }
     assert!(fails(&mut server.command(&["admin", "backup", "log"])).contains("Not a directory"));
+    std::os::unix::fs::symlink("unmounted", server.home.path().join("disk")).unwrap();
+    let refusal = fails(&mut server.command(&["admin", "backup", "disk/today"]));
+    assert!(refusal.contains("cannot back up to disk/today") && !refusal.contains("DATA_DIR"), "{refusal}");
     assert_eq!(fs::read(server.home.path().join("empty/cairn.db")).unwrap(), first);
 }
 

@@ -76,8 +76,16 @@ fn bundle(paths: &[PathBuf]) -> Result<Content> {
         let metadata = File::open(&path).and_then(|file| file.metadata());
         Ok(LocalFile { size: metadata.map_err(|error| Failure::unreadable(&path, error))?.len(), name, path })
     };
-    let title = roots.first().filter(|_| roots.len() == 1).and_then(|root| root.file_name()?.to_str());
-    Ok(Content::Bundle { files: found.into_iter().map(describe).collect::<Result<_>>()?, title: title.map(Into::into) })
+    Ok(Content::Bundle { files: found.into_iter().map(describe).collect::<Result<_>>()?, title: title_of(&roots) })
+}
+
+fn title_of(roots: &[PathBuf]) -> Option<String> {
+    let names: Vec<_> = roots.iter().filter_map(|root| root.file_name()?.to_str()).collect();
+    match names.as_slice() {
+        [] => None,
+        [first, second, rest @ ..] if rest.len() > 1 => Some(format!("{first}, {second} and {} more", rest.len())),
+        few => Some(few.join(", ")),
+    }
 }
 
 /// An absolute path with no `..`. A symbolic link that was named keeps its own name.

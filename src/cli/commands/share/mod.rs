@@ -33,7 +33,7 @@ In a folder, .git, symbolic links and whatever .gitignore names are left out.
 
 Examples:
   cairn add .
-  cairn add src Cargo.toml --title 'The parser' --ttl 1d")]
+  cairn add docs README.md --title 'The manual' --ttl 1d")]
 pub struct Add {
     /// Files and folders
     #[arg(value_name = "PATH", required = true)]
