@@ -37,6 +37,8 @@ pub struct Parts {
     pub indexing: Indexing,
     /// For work that takes much memory or time, such as parsing a large document.
     pub heavy_work: Slots,
+    /// For requests that are large, and must be in memory whole.
+    pub large_bodies: Slots,
 }
 
 impl App {
@@ -55,6 +57,7 @@ impl App {
             webhooks: Webhooks::open(&settings, folder, &db)?,
             indexing: Indexing::default(),
             heavy_work: Slots::new(std::thread::available_parallelism().map_or(1, usize::from).min(4)),
+            large_bodies: Slots::new(1),
             settings,
             clock,
             shutdown,

@@ -9,6 +9,8 @@ use crate::http::{BodyLimit, Multipart, Response};
 /// Room for a form's boundaries, headers and fields, so that a file of the largest size fits.
 const FORM_OVERHEAD: u64 = 1024 * 1024;
 const LONGEST_FIELD: u64 = 8 * 1024;
+/// They are held until the form ends. This is room for every tag and reviewer.
+const MOST_FIELDS: u64 = 256;
 
 /// The name of each input in the domain, in the query or form, and as a header.
 pub(super) const INPUTS: &[(&str, &str, &str)] = &[
@@ -88,12 +90,17 @@ fn receive(call: &mut Call<'_>, sources: &mut Sources) -> Result<Described> {
     let limit = call.upload_limit();
     if Multipart::is_used_by(call.request) {
         let mut form = Multipart::new(call.request, BodyLimit { overhead: FORM_OVERHEAD, ..limit })?;
+        let mut fields = 0;
         while let Some(mut part) = form.next_part()? {
             if let Some(file_name) = part.file_name()? {
                 upload.add(Some(&file_name), part.content_type().as_deref(), part)?;
             } else if let Some(&(input, field, _)) =
                 INPUTS.iter().find(|(_, field, _)| !field.is_empty() && *field == part.name())
             {
+                fields += 1;
+                if fields > MOST_FIELDS {
+                    return Err(Violation::over_limit("form", MOST_FIELDS, "fields").at(Location::Form).into());
+                }
                 sources.set(&mut upload.draft, input, Location::Form, field, part.text(LONGEST_FIELD)?);
             }
         }

@@ -15,6 +15,7 @@ mod runs;
 mod sign_in;
 mod teams;
 mod webhooks;
+mod whole_body;
 pub mod wire;
 
 use std::collections::BTreeMap;

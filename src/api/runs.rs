@@ -11,14 +11,14 @@ use crate::base::clock::Time;
 use crate::base::error::{Error, Location, Result};
 use crate::base::words::parse_number;
 use crate::events::Wake;
-use crate::http::{EventStream, Response};
+use crate::http::{EventStream, Response, parse_json};
 use crate::identity::{Principal, Scope};
 use crate::runs::{self, NewRun, Output, Run, Status};
 
 pub const ROUTES: &[Route] = &[
-    ("POST", "/v1/runs", create),
+    ("POST", "/v1/runs", |call| write(call, create)),
     ("GET", "/v1/runs/{id}", get),
-    ("POST", "/v1/runs/{id}/spans", append),
+    ("POST", "/v1/runs/{id}/spans", |call| write(call, append)),
     ("POST", "/v1/runs/{id}/close", close),
     ("GET", "/v1/runs/{id}/spans/{span_id}/output", output),
     ("GET", "/v1/runs/{id}/stream", stream),
@@ -57,14 +57,20 @@ pub(super) fn with_spans(app: &App, status: u16, run: Run) -> Result<Response> {
 }
 
 /// The scope is checked first, so that no large body is read for a caller who may not write.
-fn writer_and_input<T: serde::de::DeserializeOwned>(call: &mut Call<'_>) -> Result<(Principal, T)> {
+fn write<T: serde::de::DeserializeOwned>(
+    call: &mut Call<'_>,
+    answer: fn(&Call<'_>, &Principal, T) -> Result<Response>,
+) -> Result<Response> {
     let (caller, limit) = (call.caller()?, call.upload_limit());
     caller.require(Scope::ArtifactsWrite)?;
-    Ok((caller, call.request.json(limit)?))
+    call.with_whole_body(limit, |call, bytes| {
+        let input = parse_json(&bytes)?;
+        drop(bytes);
+        answer(call, &caller, input)
+    })
 }
 
-fn create(call: &mut Call<'_>) -> Result<Response> {
-    let (caller, input) = writer_and_input::<RunInput>(call)?;
+fn create(call: &Call<'_>, caller: &Principal, input: RunInput) -> Result<Response> {
     let draft = Draft {
         title: input.title,
         model: input.model,
@@ -85,7 +91,7 @@ fn create(call: &mut Call<'_>) -> Result<Response> {
         started_at: input.started_at,
         spans,
     };
-    with_spans(call.app, 201, runs::create(call.app, &caller, new)?)
+    with_spans(call.app, 201, runs::create(call.app, caller, new)?)
 }
 
 fn get(call: &mut Call<'_>) -> Result<Response> {
@@ -97,9 +103,8 @@ pub(super) struct SpansInput {
     spans: Vec<SpanInput>,
 }
 
-fn append(call: &mut Call<'_>) -> Result<Response> {
-    let (caller, SpansInput { spans }) = writer_and_input(call)?;
-    let run = runs::append(call.app, &caller, call.param("id"), SpanInput::decode_all(spans)?)?;
+fn append(call: &Call<'_>, caller: &Principal, SpansInput { spans }: SpansInput) -> Result<Response> {
+    let run = runs::append(call.app, caller, call.param("id"), SpanInput::decode_all(spans)?)?;
     Response::json(200, &wire::Run::of(call.app, &run))
 }
 

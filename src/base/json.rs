@@ -27,7 +27,8 @@ pub fn check_weight(field: &str, json: &[u8]) -> Result<(), Violation> {
     Ok(())
 }
 
-fn after_string(mut rest: &[u8]) -> &[u8] {
+/// What follows the quote that ends a string, given what follows the one that began it.
+pub fn after_string(mut rest: &[u8]) -> &[u8] {
     while let Some(index) = memchr::memchr2(b'"', b'\\', rest) {
         if rest[index] == b'"' {
             return &rest[index + 1..];

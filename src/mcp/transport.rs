@@ -47,11 +47,14 @@ fn post(call: &mut Call<'_>, caller: Principal) -> Result<Response> {
         true => BodyLimit { overhead: upload.bytes * 3 / 8 + BodyLimit::SMALL.bytes, ..upload },
         false => BodyLimit::SMALL,
     };
-    let (body, length) = call.request.bytes(limit).and_then(|bytes| {
-        check_weight("body", &bytes)?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        Ok((serde_json::from_slice::<Value>(json), bytes.len() as u64))
-    })?;
+    call.with_whole_body(limit, |call, bytes| receive(call, caller, bytes))
+}
+
+fn receive(call: &Call<'_>, caller: Principal, bytes: Vec<u8>) -> Result<Response> {
+    check_weight("body", &bytes)?;
+    let body = serde_json::from_slice::<Value>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+    let length = bytes.len() as u64;
+    drop(bytes);
     let body = match body {
         Ok(body) => body,
         Err(error) => return refuse(PARSE_ERROR, &format!("the body is not JSON: {error}")),
@@ -59,6 +62,15 @@ fn post(call: &mut Call<'_>, caller: Principal) -> Result<Response> {
     let messages = body.as_array().map_or(std::slice::from_ref(&body), Vec::as_slice);
     if !(1..=LARGEST_BATCH).contains(&messages.len()) {
         return refuse(INVALID_REQUEST, &format!("a batch holds 1 to {LARGEST_BATCH} messages"));
+    }
+    // An answer repeats parts of its message, and stays in memory until the client has read it.
+    let is_heavy = |message: &Value| weight_beside_arguments(message) > BodyLimit::SMALL.bytes;
+    if length > BodyLimit::SMALL.bytes && messages.iter().any(is_heavy) {
+        let most = BodyLimit::SMALL.bytes;
+        return refuse(
+            INVALID_REQUEST,
+            &format!("a message is over the limit of {most} bytes beside a tool's arguments"),
+        );
     }
     let waits = messages.iter().any(|message| message["params"]["name"].as_str().is_some_and(tools::waits));
     let mut exchange = Exchange {
@@ -82,6 +94,19 @@ fn post(call: &mut Call<'_>, caller: Principal) -> Result<Response> {
             }))
         }
     }
+}
+
+/// About how many bytes a message has outside `params.arguments`.
+fn weight_beside_arguments(message: &Value) -> u64 {
+    fn weight(value: &Value) -> usize {
+        match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(|item| 1 + weight(item)).sum(),
+            Value::Object(fields) => fields.iter().map(|(name, field)| 1 + name.len() + weight(field)).sum(),
+            _ => 0,
+        }
+    }
+    (weight(message) - weight(&message["params"]["arguments"])) as u64
 }
 
 fn json(status: u16, encoded: Vec<u8>) -> Response {

@@ -1,5 +1,6 @@
 //! Runs: what an agent did, as a tree of spans that can grow until it is closed.
 
+mod arguments;
 mod read;
 mod spans;
 mod store;
@@ -8,6 +9,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use arguments::indented;
 pub use read::{SpanTree, get, has_span, news, output, span, spans_after};
 pub use spans::{NewSpan, Output, Span};
 pub use store::chain;

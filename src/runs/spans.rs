@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io::Write;
 
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::arguments;
 use crate::artifacts::blobs::{BlobWriter, Extent};
 use crate::artifacts::parse_id;
 use crate::base::error::{Result, Violation, Violations, quoted};
@@ -14,7 +14,7 @@ use crate::content::redaction::{Redactions, Redactor};
 
 pub(super) const MOST_SPANS: u64 = 100_000;
 const LONGEST_INLINE_OUTPUT: usize = 16 * 1024;
-const LONGEST_ARGS: usize = 1024 * 1024;
+const LONGEST_NAME: usize = 4096;
 /// A year, which also keeps every sum of times in range.
 const LONGEST_TIME_MS: u64 = 365 * 24 * 3_600_000;
 
@@ -25,7 +25,8 @@ pub struct NewSpan {
     pub category: String,
     pub name: Option<String>,
     pub tool: Option<String>,
-    pub args: Option<Value>,
+    /// Valid JSON.
+    pub args: Option<String>,
     pub output: Vec<u8>,
     pub start_offset_ms: i64,
     pub duration_ms: i64,
@@ -133,15 +134,11 @@ fn check(index: usize, mut new: NewSpan, mut redactor: Redactor, violations: &mu
     let parent_span_id = text("parent_span_id", new.parent_span_id.as_deref(), 256, false);
     let mut category = text("category", Some(&new.category), 64, true).unwrap_or_default();
     let mut tool = text("tool", new.tool.as_deref(), 256, false);
-    let mut within = |field, text: Option<String>, limit: usize| {
-        faults.check(if text.as_ref().is_some_and(|text| text.len() > limit) {
-            Err(Violation::over_limit(field, limit as u64, "bytes"))
-        } else {
-            Ok(text)
-        })?
-    };
-    let mut name = within("name", non_blank(new.name.as_deref()).map(str::to_owned), 4096);
-    let mut args = within("args", new.args.filter(|args| !args.is_null()).map(|args| args.to_string()), LONGEST_ARGS);
+    let mut name = non_blank(new.name.as_deref()).and_then(|name| {
+        let too_long = || Violation::over_limit("name", LONGEST_NAME as u64, "bytes");
+        faults.check((name.len() <= LONGEST_NAME).then(|| name.to_owned()).ok_or_else(too_long))
+    });
+    let mut args = new.args.and_then(|json| faults.check(arguments::compact(&json)));
     let mut time = |field, ms: i64| {
         let checked = match u64::try_from(ms) {
             Ok(ms) if ms > LONGEST_TIME_MS => Err(Violation::over_limit(field, LONGEST_TIME_MS, "ms")),
@@ -187,7 +184,7 @@ fn check(index: usize, mut new: NewSpan, mut redactor: Redactor, violations: &mu
 }
 
 /// Keeps the given order where it can. A parent that is not among them is left for the database to find.
-fn parents_first(spans: Vec<Checked>, violations: &mut Violations) -> Vec<Checked> {
+fn parents_first(mut spans: Vec<Checked>, violations: &mut Violations) -> Vec<Checked> {
     let mut by_id = HashMap::with_capacity(spans.len());
     for Checked { index, span, .. } in &spans {
         if by_id.insert(span.span_id.as_str(), *index).is_some() {
@@ -216,8 +213,10 @@ fn parents_first(spans: Vec<Checked>, violations: &mut Violations) -> Vec<Checke
         }
         order[chain_start..].reverse();
     }
-    let mut spans: Vec<_> = spans.into_iter().map(Some).collect();
-    order.into_iter().filter_map(|index| spans[index].take()).collect()
+    let mut positions = vec![0; spans.len()];
+    order.into_iter().enumerate().for_each(|(position, index)| positions[index] = position);
+    spans.sort_unstable_by_key(|checked| positions[checked.index]);
+    spans
 }
 
 #[cfg(test)]

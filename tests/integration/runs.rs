@@ -132,6 +132,30 @@ fn a_bad_span_refuses_the_whole_request_by_name() {
 }
 
 #[test]
+fn arguments_keep_every_digit() {
+    let server = TestServer::start();
+    let agent = server.agent("alice");
+    let numbers = ["123456789012345678901234567890", "0.12345678901234567890123", "1.50", "-0", "1E3"];
+    let run = |args: &str| {
+        agent.send("POST", "/v1/runs", format!(r#"{{"spans": [{{"span_id": "a", "category": "c", "args": {args}}}]}}"#))
+    };
+    let id = run(&format!("{{\"z\": [\r\n{}], \"a\": \"\\u00e9\"}}", numbers.join(" , "))).id(201);
+    let stored = format!(r#""args":{{"z":[{}],"a":"é"}}"#, numbers.join(","));
+    assert!(agent.get(&format!("/v1/runs/{id}")).text().contains(&stored));
+    let client = crate::support::Mcp::stateless(&agent);
+    assert!(
+        client.ask("tools/call", json!({"name": "artifact_read", "arguments": {"id": id}})).text().contains(&stored)
+    );
+    assert_eq!(run("[1e999]").refused(400, "out of range"), ["spans[0].args"]);
+    assert_eq!(run(r#""\ud800""#).refused(400, "surrogate"), ["spans[0].args"]);
+
+    // A parser that cuts corners misses this one by its last digit.
+    let spans = json!([{"span_id": "a", "category": "c", "args": {"x": 0.9856906946328695}}]);
+    let made = client.ask("tools/call", json!({"name": "run_create", "arguments": {"spans": spans}}));
+    assert!(made.text().contains(r#"{"x":0.9856906946328695}"#));
+}
+
+#[test]
 fn a_long_run_is_streamed_whole() {
     let server = TestServer::start();
     let spans: Value =

@@ -3,6 +3,7 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::base::error::{Result, Violation, Violations};
 use crate::runs::NewSpan;
@@ -14,7 +15,8 @@ pub struct SpanInput {
     category: String,
     name: Option<String>,
     tool: Option<String>,
-    args: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    args: Option<Box<RawValue>>,
     /// In base64.
     output: Option<String>,
     output_text: Option<String>,
@@ -50,7 +52,7 @@ impl SpanInput {
             category: self.category,
             name: self.name,
             tool: self.tool,
-            args: self.args,
+            args: self.args.map(|json| Box::<str>::from(json).into()),
             output,
             start_offset_ms: self.start_offset_ms,
             duration_ms: self.duration_ms,

@@ -1,7 +1,10 @@
 //! Recording a run.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::create::{Sharing, next_step};
@@ -43,7 +46,7 @@ struct Span {
 fn new_spans(spans: Vec<Span>) -> Vec<NewSpan> {
     let new = |span: Span| NewSpan {
         output: span.output.into_bytes(),
-        args: span.args.map(Value::Object),
+        args: span.args.map(|args| Value::Object(args).to_string()),
         span_id: span.span_id,
         parent_span_id: span.parent_span_id,
         category: span.category,
@@ -66,7 +69,8 @@ fn with_spans(call: &ToolCall<'_>, run: &Run) -> Result<ToolResult> {
     }
     let mut json = Vec::new();
     wire::write_run(call.app, run, &mut json)?;
-    let whole: Value = serde_json::from_slice(&json).map_err(|error| Error::internal("reading a run back", error))?;
+    let whole: BTreeMap<&str, &RawValue> =
+        serde_json::from_slice(&json).map_err(|error| Error::internal("reading a run back", error))?;
     call.answer(&whole, notes)
 }
 

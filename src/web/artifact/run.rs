@@ -1,7 +1,7 @@
 //! A run: its totals, its time by category, and its spans as a waterfall.
 
 use maud::{Markup, html};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Scene;
 use crate::api::Call;
@@ -102,9 +102,7 @@ pub(super) fn span_details(call: &mut Call<'_>) -> Result<Response> {
             @if let Some(args) = &span.args {
                 div {
                     h3 { "Arguments" }
-                    pre.block {
-                        (marked(&serde_json::from_str::<Value>(args).map_or_else(|_| args.clone(), |args| format!("{args:#}"))))
-                    }
+                    pre.block { (marked(&runs::indented(args))) }
                 }
             }
             @match &span.output {
