@@ -1,16 +1,17 @@
 //! What the domain's functions share. Each takes the `App` first.
 
+use std::fs::File;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::artifacts::{Blobs, Documents};
 use crate::base::clock::Clock;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::metrics::Metrics;
 use crate::base::settings::Settings;
 use crate::base::threads::{Shutdown, Slots};
 use crate::content::redaction::Redactor;
-use crate::db::{Db, Folder, Tx};
+use crate::db::{Db, Folder, Reserve, Tx};
 use crate::events::{Events, Inbox, Outbox};
 use crate::identity::providers::Providers;
 use crate::identity::{ConfiguredTokens, Passwords};
@@ -70,6 +71,14 @@ impl App {
     /// For the text of one write.
     pub fn redactor(&self) -> Redactor {
         Redactor::new(self.settings.redaction)
+    }
+
+    /// A nameless file beside the database, for what is too large to wait in memory.
+    pub fn scratch_file(&self) -> Result<File> {
+        if self.db.reserve().is_some_and(Reserve::is_low) {
+            return Err(Error::StorageFull);
+        }
+        Ok(tempfile::tempfile_in(&self.settings.data_dir)?)
     }
 
     /// `Db::write`, for a change that needs the app, as one that emits events does.

@@ -3,8 +3,7 @@
 use std::io::{self, BufWriter, Cursor, Read, Seek};
 
 use super::Call;
-use crate::base::error::{Error, Result};
-use crate::db::Reserve;
+use crate::base::error::Result;
 use crate::http::BodyLimit;
 
 const LARGE: u64 = 1024 * 1024;
@@ -22,10 +21,7 @@ impl Call<'_> {
             drop(body);
             return answer(self, start);
         }
-        if app.db.reserve().is_some_and(Reserve::is_low) {
-            return Err(Error::StorageFull);
-        }
-        let mut file = BufWriter::with_capacity(64 * 1024, tempfile::tempfile_in(&app.settings.data_dir)?);
+        let mut file = BufWriter::with_capacity(64 * 1024, app.scratch_file()?);
         io::copy(&mut Cursor::new(start), &mut file)?;
         io::copy(&mut body, &mut file)?;
         file.rewind()?;

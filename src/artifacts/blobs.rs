@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use parking_lot::Mutex;
+use rusqlite::{ErrorCode, MAIN_DB};
 
 use crate::app::App;
 use crate::base::error::{Error, Result};
@@ -45,16 +46,19 @@ impl Extent {
 
     /// All of it in memory, for one that is known to be small.
     pub fn read(self, db: &Connection) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.size as usize);
-        let mut statement = db.prepare_cached("SELECT data FROM chunks WHERE id = ?")?;
+        let mut bytes = vec![0; self.size as usize];
         for piece in self.pieces() {
-            let start = (piece.offset % CHUNK_BYTES) as usize;
-            let mut rows = statement.query([chunk_id(self.blob, piece.offset / CHUNK_BYTES)])?;
-            let chunk = rows.next()?.map(|row| row.get_ref(0)).transpose()?.and_then(|chunk| chunk.as_blob().ok());
-            let wanted = chunk.and_then(|chunk| chunk.get(start..start + piece.size as usize));
-            bytes.extend_from_slice(
-                wanted.ok_or_else(|| Error::Gone("the content was removed while it was being read".into()))?,
-            );
+            let wanted = &mut bytes[(piece.offset - self.offset) as usize..][..piece.size as usize];
+            // Unlike a SELECT, this loads no more of the chunk than is wanted.
+            db.blob_open(MAIN_DB, c"chunks", c"data", chunk_id(self.blob, piece.offset / CHUNK_BYTES), true)
+                .and_then(|chunk| chunk.read_at_exact(wanted, (piece.offset % CHUNK_BYTES) as usize))
+                .map_err(|error| match error.sqlite_error_code() {
+                    // The row is missing, or too short.
+                    Some(ErrorCode::Unknown) | None => {
+                        Error::Gone("the content was removed while it was being read".into())
+                    }
+                    Some(_) => error.into(),
+                })?;
         }
         Ok(bytes)
     }

@@ -4,14 +4,13 @@ use std::io::Write;
 use std::sync::Arc;
 
 use jiff::tz::Offset;
-use quick_cache::sync::{Cache, DefaultLifecycle};
-use quick_cache::{OptionsBuilder, Weighter};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::blobs::{CHUNK_BYTES, Extent};
-use super::{Artifact, access};
+use super::{Artifact, Described, access};
 use crate::app::App;
+use crate::base::cache::Cache;
 use crate::base::error::{Error, Result, quoted};
 use crate::content::{self, Document, Nature, ShareType};
 use crate::db::{Connection, Query};
@@ -70,7 +69,7 @@ pub fn members(db: &Connection, artifact: &Artifact) -> Result<Vec<File>> {
 }
 
 /// A bundle's member, by name.
-pub fn file_of(db: &Connection, artifact: &Artifact, name: &str) -> Result<File> {
+fn file_of(db: &Connection, artifact: &Artifact, name: &str) -> Result<File> {
     let found = members(db, artifact)?.into_iter().find(|member| member.name == name);
     found.ok_or_else(|| Error::NotFound(format!("the artifact has no member {}", quoted(name))))
 }
@@ -91,16 +90,38 @@ pub enum Selection {
 pub fn open(app: &App, viewer: Option<&Principal>, id: &str, member: Option<&str>) -> Result<Opened> {
     app.db.read(|db| {
         let artifact = access::readable(app, db, viewer, id)?;
-        let selection = match member.map(|name| file_of(db, &artifact, name)).transpose()?.or_else(|| artifact.file()) {
-            Some(file) => {
-                let bytes = (file.extent.size <= CHUNK_BYTES).then(|| file.extent.read(db)).transpose()?;
-                Selection::File(file, bytes)
-            }
-            None if artifact.share_type == ShareType::Bundle => Selection::Bundle(members(db, &artifact)?),
-            None => Selection::Run,
-        };
-        Ok(Opened { artifact, selection })
+        Ok(Opened { selection: select(db, &artifact, member)?, artifact })
     })
+}
+
+/// The same with the artifact's description. A `part` names a member only in a bundle, and is otherwise the caller's.
+pub fn open_described(
+    app: &App,
+    viewer: Option<&Principal>,
+    id: &str,
+    part: Option<&str>,
+) -> Result<(Described, Selection)> {
+    app.db.read(|db| {
+        let artifact = access::readable(app, db, viewer, id)?;
+        let selection = select(db, &artifact, part.filter(|_| artifact.share_type == ShareType::Bundle))?;
+        Ok((Described::new(app, db, viewer, artifact)?, selection))
+    })
+}
+
+fn select(db: &Connection, artifact: &Artifact, member: Option<&str>) -> Result<Selection> {
+    Ok(match member.map(|name| file_of(db, artifact, name)).transpose()?.or_else(|| artifact.file()) {
+        Some(file) => {
+            let bytes = (file.extent.size <= CHUNK_BYTES).then(|| file.extent.read(db)).transpose()?;
+            Selection::File(file, bytes)
+        }
+        None if artifact.share_type == ShareType::Bundle => Selection::Bundle(members(db, artifact)?),
+        None => Selection::Run,
+    })
+}
+
+/// All of it in memory, for one that is known to be small.
+pub fn read_extent(app: &App, extent: Extent) -> Result<Vec<u8>> {
+    app.db.read(|db| extent.read(db))
 }
 
 pub fn write_extent(app: &App, extent: Extent, out: &mut dyn Write) -> Result<()> {
@@ -125,22 +146,11 @@ pub fn write_zip(app: &App, bundle: &Artifact, members: &[File], out: &mut dyn W
 }
 
 /// The documents that were read lately. Content never changes, so none goes stale.
-pub struct Documents(Cache<Extent, Arc<Document>, ByLength>);
-
-#[derive(Clone)]
-struct ByLength;
-
-impl Weighter<Extent, Arc<Document>> for ByLength {
-    fn weight(&self, _: &Extent, document: &Arc<Document>) -> u64 {
-        256 + document.text.len() as u64 + 48 * document.line_count as u64
-    }
-}
+pub struct Documents(Cache<Extent, Document>);
 
 impl Documents {
     pub fn new() -> Result<Self> {
-        let options = OptionsBuilder::new().shards(1).estimated_items_capacity(256).weight_capacity(32 << 20).build();
-        let options = options.map_err(|error| Error::internal("the document cache", error))?;
-        Ok(Self(Cache::with_options(options, ByLength, Default::default(), DefaultLifecycle::default())))
+        Cache::new(32 << 20, |_, document: &Document| 256 + document.text.len() + 48 * document.line_count).map(Self)
     }
 }
 
@@ -149,6 +159,6 @@ pub fn document(app: &App, file: &File) -> Result<Option<Arc<Document>>> {
     if !file.nature.is_text || !file.is_previewable(app) {
         return Ok(None);
     }
-    let decode = || Ok(Arc::new(Document::decode(&app.db.read(|db| file.extent.read(db))?, &file.nature.media_type)));
-    app.documents.0.get_or_insert_with(&file.extent, decode).map(Some)
+    let decode = || Ok(Document::decode(&read_extent(app, file.extent)?, &file.nature.media_type));
+    app.documents.0.get_or_make(&file.extent, decode).map(Some)
 }

@@ -21,7 +21,9 @@ pub use artifact::{Artifact, ReviewState, Visibility};
 pub use blobs::Blobs;
 pub use describe::{Described, get};
 pub use draft::{Draft, Plan};
-pub use files::{Documents, File, Opened, Selection, document, file_of, members, open, write_extent, write_zip};
+pub use files::{
+    Documents, File, Opened, Selection, document, members, open, open_described, read_extent, write_extent, write_zip,
+};
 pub use follow::Follower;
 pub use ids::parse_id;
 pub use list::{BinFilter, Listing, bin, waiting_for};

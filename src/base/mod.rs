@@ -1,5 +1,6 @@
 //! What every layer uses, and which itself knows no layer.
 
+pub mod cache;
 pub mod clock;
 pub mod error;
 pub mod json;

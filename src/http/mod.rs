@@ -14,7 +14,7 @@ mod sse;
 mod workers;
 
 pub use gate::Limits;
-pub use multipart::{Multipart, Part};
+pub use multipart::Multipart;
 pub use range::requested_range;
 pub use rate_limit::{RateLimit, client_key};
 pub use request::{BodyLimit, Request, parse_json};

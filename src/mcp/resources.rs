@@ -83,7 +83,7 @@ fn contents(context: &Context<'_>, uri: &str) -> Result<Vec<Value>> {
     };
     let Opened { artifact, selection } = artifacts::open(app, viewer, id, member.as_deref())?;
     let of_file = |uri: String, file: &File| {
-        let bytes = app.db.read(|db| file.extent.read(db))?;
+        let bytes = artifacts::read_extent(app, file.extent)?;
         Ok(content(&artifact, uri, &file.nature.media_type, file.nature.is_text, bytes))
     };
     match selection {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use arguments::indented;
-pub use read::{SpanTree, get, has_span, news, output, span, spans_after};
+pub use read::{SpanTree, get, has_span, news, output, page, span, spans_after};
 pub use spans::{NewSpan, Output, Span};
 pub use store::chain;
 pub use write::{Mode, NewRun, append, close, create};

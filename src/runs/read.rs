@@ -76,9 +76,18 @@ pub fn spans_after(db: &Connection, run: &Artifact, seq: u64) -> Result<Vec<Span
     db.all(select_spans!("seq > ? ORDER BY seq LIMIT ?"), (run.row(), seq, READ_AT_ONCE), read)
 }
 
-/// The next few spans of a run that is being followed, and the run as it is now.
+/// Those spans, and the run as it is now.
+pub fn page(app: &App, run: Artifact, seq: u64) -> Result<(Vec<Span>, Run)> {
+    app.db.read(|db| page_in(db, run, seq))
+}
+
+/// The same for a run that is being followed.
 pub fn news(follower: &mut Follower<'_>, seq: u64) -> Result<(Vec<Span>, Run)> {
-    follower.look(|db, artifact| Ok((spans_after(db, &artifact, seq)?, Run::of(db, artifact)?)))
+    follower.look(|db, run| page_in(db, run, seq))
+}
+
+fn page_in(db: &Connection, run: Artifact, seq: u64) -> Result<(Vec<Span>, Run)> {
+    Ok((spans_after(db, &run, seq)?, Run::of(db, run)?))
 }
 
 /// A run's spans, each followed by its descendants, and siblings by their start.

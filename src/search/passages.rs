@@ -83,16 +83,9 @@ fn bundle(db: &Connection, artifact: &Artifact) -> Result<Vec<Passage>> {
     let texts = || members.iter().filter(|member| member.nature.is_text);
     let share = fair_share(texts().map(|member| member.extent.size).collect());
     let mut passages: Vec<_> = members.iter().map(|member| Passage::new(Field::Name, member.name.clone())).collect();
-    // Members lie end to end, so one read serves many small ones.
-    let (mut window_start, mut window) = (0, Vec::new());
     for member in texts() {
-        let Extent { blob, offset, size } = member.extent.part(0..share);
-        if offset + size > window_start + window.len() as u64 {
-            let whole = Extent { blob, offset: 0, size: artifact.size };
-            (window_start, window) = (offset, read(db, whole.part(offset..offset + MOST_BYTES as u64))?);
-        }
-        let bytes = window.get((offset - window_start) as usize..(offset + size - window_start) as usize);
-        passages.push(Passage { member: Some(member.name.clone()), ..text_of(member, bytes.unwrap_or_default()) });
+        let text = text_of(member, &read(db, member.extent.part(0..share))?);
+        passages.push(Passage { member: Some(member.name.clone()), ..text });
     }
     Ok(passages)
 }

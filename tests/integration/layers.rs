@@ -48,12 +48,12 @@ fn imports_point_down_the_code_map() {
 }
 
 #[test]
-fn adapters_hold_no_sql_and_rest_and_pages_never_touch_the_database() {
+fn adapters_leave_the_database_to_the_domain() {
     let (sql, database) =
         (Regex::new(r#""(SELECT|INSERT|UPDATE) |"DELETE FROM"#).unwrap(), Regex::new(r"\bdb\b").unwrap());
     let is_at_fault = |(module, _, text): &(String, String, String)| match module.as_str() {
-        "api" | "web" => sql.is_match(text) || database.is_match(text),
-        "mcp" | "cli" => sql.is_match(text),
+        "api" | "web" | "mcp" => sql.is_match(text) || database.is_match(text),
+        "cli" => sql.is_match(text),
         _ => false,
     };
     let faults: Vec<_> = sources().into_iter().filter(is_at_fault).map(|(_, path, _)| path).collect();

@@ -105,7 +105,7 @@ pub fn of_text(text: &str, window: Window) -> Result<Body> {
 /// Nothing records whether a span's output is text, so each page speaks for itself.
 pub fn of_output(app: &App, extent: Extent, window: Window) -> Result<Body> {
     let range = window.within(extent.size)?;
-    let bytes = app.db.read(|db| extent.part(range).read(db))?;
+    let bytes = artifacts::read_extent(app, extent.part(range))?;
     let is_text = classify(&Clues { sample: &bytes, ..Clues::default() }).is_text;
     Ok(Body::new(&bytes, window, extent.size, is_text.then_some(encoding_rs::UTF_8)))
 }
@@ -115,7 +115,7 @@ pub fn of_file(app: &App, file: &File, whole: Option<Vec<u8>>, window: Window) -
     let (size, media_type) = (file.extent.size, &file.nature.media_type);
     let read = |range: Range<u64>| match &whole {
         Some(whole) => Ok(whole[range.start as usize..range.end as usize].to_vec()),
-        None => app.db.read(|db| file.extent.part(range).read(db)),
+        None => artifacts::read_extent(app, file.extent.part(range)),
     };
     let marked = encoding_rs::Encoding::for_bom(&read(0..size.min(3))?).map(|(encoding, _)| encoding);
     let text_in = file.nature.is_text.then(|| marked.unwrap_or_else(|| charset(media_type)));

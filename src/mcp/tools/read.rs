@@ -9,11 +9,11 @@ use super::body::{self, Body, Window};
 use super::{Effect, Id, Tool, ToolCall, ToolResult};
 use crate::api::content::SHOWN_IMAGES;
 use crate::api::wire;
-use crate::artifacts::{self, Described, File, Opened, Selection};
+use crate::artifacts::{self, Described, File, Selection};
 use crate::base::error::{Error, Result};
 use crate::base::words::non_blank;
 use crate::content::ShareType;
-use crate::runs::{self, Output, Run};
+use crate::runs::{self, Output};
 
 const LARGEST_IMAGE: u64 = 3 << 20;
 
@@ -57,16 +57,14 @@ impl Tool for Read {
     fn run(self, call: &ToolCall<'_>) -> Result<ToolResult> {
         let (app, viewer, id, path) = (call.app, Some(call.caller), self.id.parse()?, non_blank(self.path.as_deref()));
         let window = Window::new(self.offset, self.limit);
-        let Opened { artifact, selection } = artifacts::open(app, viewer, id, None)?;
-        let described = app.db.read(|db| Described::new(app, db, viewer, artifact))?;
+        let (described, selection) = artifacts::open_described(app, viewer, id, path)?;
         let reader = Reader { call, described: &described, path, window };
         match (selection, path) {
-            (Selection::File(file, bytes), None) => reader.file(&file, bytes),
-            (Selection::File(..), Some(_)) => Err(Error::NotFound("this artifact is one file; leave path out".into())),
-            (Selection::Bundle(_), None) => reader.answer((), Some("To read a file, give its name as path.".into())),
-            (Selection::Bundle(_), Some(name)) => {
-                reader.file(&app.db.read(|db| artifacts::file_of(db, &described.artifact, name))?, None)
+            (Selection::File(..), Some(_)) if described.members.is_empty() => {
+                Err(Error::NotFound("this artifact is one file; leave path out".into()))
             }
+            (Selection::File(file, bytes), _) => reader.file(&file, bytes),
+            (Selection::Bundle(_), _) => reader.answer((), Some("To read a file, give its name as path.".into())),
             (Selection::Run, None) => reader.spans(),
             (Selection::Run, Some(span_id)) => reader.body(match runs::output(app, viewer, id, span_id)? {
                 Some(Output::Stored { extent, .. }) => body::of_output(app, extent, window)?,
@@ -111,7 +109,7 @@ impl Reader<'_> {
             && SHOWN_IMAGES.contains(&media_type)
             && media_type != "image/avif";
         if is_picture && self.window.offset == 0 && file.extent.size <= LARGEST_IMAGE {
-            result.add_image(BASE64_STANDARD.encode(app.db.read(|db| file.extent.read(db))?), media_type);
+            result.add_image(BASE64_STANDARD.encode(artifacts::read_extent(app, file.extent)?), media_type);
         }
         Ok(result)
     }
@@ -119,8 +117,7 @@ impl Reader<'_> {
     /// Here an offset counts spans, in the order stored, so that it still holds when an open run grows.
     fn spans(&self) -> Result<ToolResult> {
         let (app, artifact, offset) = (self.call.app, &self.described.artifact, self.window.offset);
-        let (mut run, mut spans) =
-            app.db.read(|db| Ok((Run::of(db, artifact.clone())?, runs::spans_after(db, artifact, offset)?)))?;
+        let (mut spans, mut run) = runs::page(app, artifact.clone(), offset)?;
         run.prompt.take_if(|_| offset > 0);
         let mut room = self.window.length(true);
         let fitting = spans.iter().take_while(|span| {

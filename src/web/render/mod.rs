@@ -14,13 +14,11 @@ mod text;
 
 use std::sync::{Arc, LazyLock};
 
-use quick_cache::sync::{Cache, DefaultLifecycle};
-use quick_cache::{OptionsBuilder, Weighter};
-
 pub use self::markdown::comment;
 pub use self::text::{marked, spelled_out};
 use crate::app::App;
 use crate::artifacts::{self, Described, File};
+use crate::base::cache::Cache;
 use crate::base::error::{Error, Result};
 
 const PAGE_BYTES: usize = 256 * 1024;
@@ -76,26 +74,15 @@ fn paginate(pieces: impl Iterator<Item = (usize, usize)>) -> Vec<usize> {
 /// Everything that a sheet depends on. Content never changes, so none goes stale.
 type Key = (String, View, usize);
 
-#[derive(Clone)]
-struct ByLength;
-
-impl Weighter<Key, Arc<Sheet>> for ByLength {
-    fn weight(&self, key: &Key, sheet: &Arc<Sheet>) -> u64 {
-        (512 + key.0.len() + sheet.html.len() + 8 * sheet.starts.len()) as u64
-    }
-}
-
-static SHEETS: LazyLock<Option<Cache<Key, Arc<Sheet>, ByLength>>> = LazyLock::new(|| {
-    let options = OptionsBuilder::new().shards(1).estimated_items_capacity(512).weight_capacity(CACHE_BYTES).build();
-    Some(Cache::with_options(options.ok()?, ByLength, Default::default(), DefaultLifecycle::default()))
+static SHEETS: LazyLock<Result<Cache<Key, Sheet>>> = LazyLock::new(|| {
+    Cache::new(CACHE_BYTES, |key: &Key, sheet: &Sheet| 512 + key.0.len() + sheet.html.len() + 8 * sheet.starts.len())
 });
 
 fn cached(app: &App, key: &Key, render: impl FnOnce() -> Result<Sheet>) -> Result<Arc<Sheet>> {
-    let sheets = SHEETS.as_ref().ok_or_else(|| Error::Internal("the cache of pages has no options".into()))?;
-    sheets.get_or_insert_with(key, || {
+    SHEETS.as_ref().map_err(|error| Error::internal("the cache of pages", error))?.get_or_make(key, || {
         let mut sheet = app.heavy_work.run(render)??;
         sheet.html.shrink_to_fit();
-        Ok(Arc::new(sheet))
+        Ok(sheet)
     })
 }
 
