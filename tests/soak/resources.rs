@@ -42,11 +42,12 @@ impl Resources {
     }
 
     /// The slack is for what is bounded and may have been less full before: caches, the read pool, idle connections,
-    /// and the write-ahead log, which is reused at up to 17 MiB.
+    /// the four threads that tiny_http may keep, and the write-ahead log, which is reused at up to 17 MiB.
+    /// A tiny_http that was replaced keeps its threads for two minutes.
     pub fn return_to(baseline: &Self, server: &Process, faults: &Faults) {
         let is_back = |now: &Self| {
             now.memory_mb <= baseline.memory_mb + 64
-                && now.threads <= baseline.threads + 2
+                && now.threads <= baseline.threads + 4
                 && now.descriptors <= baseline.descriptors + 24
                 && now.log_mb <= 17
         };
