@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
 use super::framing::Framing;
-use super::gate::{PEER_HEADER, STREAMED_HEADER, unescape};
+use super::gate::{PACKED_HEADER, PEER_HEADER, STREAMED_HEADER, unpack};
 use crate::base::error::{Error, Location, Result, Violation};
 use crate::base::{json, random};
 
@@ -48,7 +48,8 @@ impl Request {
             Self { inner, id: random::id(16), query: Vec::new(), stated_length: None, body: Framing::chunked() };
         request.query = form_urlencoded::parse(request.raw_query().as_bytes()).into_owned().collect();
         let gathered = request.inner.body_length().unwrap_or(0) as u64;
-        request.stated_length = request.header(STREAMED_HEADER).map_or(Some(gathered), |length| length.parse().ok());
+        request.stated_length =
+            request.gate_header(STREAMED_HEADER).map_or(Some(gathered), |length| length.parse().ok());
         request.body = request.stated_length.map_or_else(Framing::chunked, Framing::of_length);
         request
     }
@@ -93,10 +94,13 @@ impl Request {
         self.query.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    /// One that the gate wrote, not the client.
+    fn gate_header(&self, name: &str) -> Option<&str> {
+        self.inner.headers().iter().find(|header| header.field.as_str() == name).map(|header| header.value.as_str())
+    }
+
     fn header_bytes(&self, name: &str) -> impl Iterator<Item = Cow<'_, [u8]>> {
-        let named =
-            self.inner.headers().iter().filter(move |header| header.field.as_str().as_str().eq_ignore_ascii_case(name));
-        named.map(|header| unescape(header.value.as_str()))
+        unpack(self.gate_header(PACKED_HEADER).unwrap_or_default(), name)
     }
 
     pub fn header(&self, name: &str) -> Option<Cow<'_, str>> {
@@ -129,7 +133,7 @@ impl Request {
 
     /// The other end of the connection, which may be a proxy.
     pub fn peer(&self) -> IpAddr {
-        self.header(PEER_HEADER).and_then(|peer| peer.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED.into())
+        self.gate_header(PEER_HEADER).and_then(|peer| peer.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED.into())
     }
 
     /// The body as a stream. Its errors turn back into `Error` with `?`.
@@ -155,8 +159,8 @@ impl Request {
     }
 
     pub(super) fn must_close(&self) -> bool {
-        let abandoned = !self.body.is_done() && self.header(STREAMED_HEADER).is_some();
-        abandoned || self.header("Connection").is_some_and(|connection| connection.ends_with("close"))
+        let abandoned = !self.body.is_done() && self.gate_header(STREAMED_HEADER).is_some();
+        abandoned || self.gate_header("Connection").is_some_and(|connection| connection.ends_with("close"))
     }
 
     pub(super) fn understands_chunks(&self) -> bool {

@@ -14,6 +14,8 @@ pub fn run() {
     let server = harness::start();
     server.anonymous().get("/healthz").expect(200);
     report::against("Memory, idle", memory(&server).0, "MB", AtMost(15.0));
+    let private = server.status("RssAnon").map_or(f64::NAN, |size| size as f64 / 1024.0);
+    report::figure("  without the mapped code", private, "MB");
     let (agent, wastebin) = (harness::agent(&server), Wastebin::running());
 
     // First, or the indexing of what was created would run meanwhile.

@@ -19,16 +19,9 @@ pub struct Resources {
 
 impl Resources {
     fn of(server: &Process, faults: &Faults) -> Self {
-        let status = fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-        let field = |name| {
-            status
-                .lines()
-                .find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok())
-                .unwrap()
-        };
         Self {
-            memory_mb: field("RssAnon:") / 1024,
-            threads: field("Threads:"),
+            memory_mb: server.status("RssAnon").unwrap() / 1024,
+            threads: server.status("Threads").unwrap(),
             descriptors: fs::read_dir(format!("/proc/{}/fd", server.pid())).unwrap().count() as u64,
             log_mb: faults.data_folder().join("cairn.db-wal").metadata().unwrap().len() >> 20,
         }

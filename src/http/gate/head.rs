@@ -7,7 +7,10 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use crate::http::framing::Framing;
 
-/// The client's address. A client's own header of this name is dropped.
+/// The client's own headers, escaped, with a tab after each. So tiny_http acts on none of them, none can pass for the
+/// gate's, and it has only one line to read, which is its slowest work.
+pub const PACKED_HEADER: &str = "Gate-Packed";
+/// The client's address.
 pub const PEER_HEADER: &str = "Gate-Peer";
 /// `chunked` or the length, for a body that is relayed as it arrives.
 pub const STREAMED_HEADER: &str = "Gate-Streamed";
@@ -18,11 +21,15 @@ const MOST_HEADERS: usize = 128;
 const LARGEST_GATHERED: u64 = 32 * 1024;
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
-const DROPPED: &[&str] = &["upgrade", "te", "keep-alive", "http2-settings", "gate-peer", "gate-streamed"];
 
-/// The bytes of a header's value as the client sent them.
-pub fn unescape(value: &str) -> Cow<'_, [u8]> {
-    percent_decode_str(value).into()
+/// The values of the headers with this name, as the client sent them.
+pub fn unpack<'a>(packed: &'a str, name: &str) -> impl Iterator<Item = Cow<'a, [u8]>> {
+    packed.split('\t').filter_map(move |header| {
+        let (start, rest) = header.split_at_checked(name.len())?;
+        rest.strip_prefix(':')
+            .filter(|_| start.eq_ignore_ascii_case(name))
+            .map(|value| percent_decode_str(value).into())
+    })
 }
 
 #[derive(Debug)]
@@ -69,24 +76,20 @@ pub fn read_request(bytes: &[u8], peer: &str) -> Result<Option<RequestHead>, Ref
     };
     let (method, old_version) = (request.method.unwrap_or_default(), request.version == Some(0));
 
-    let mut rewritten = Vec::with_capacity(length + 96);
+    let mut rewritten = Vec::with_capacity(length + 128);
     let mut add = |text: &str| rewritten.extend_from_slice(text.as_bytes());
     [method, " "].into_iter().for_each(&mut add);
     percent_encode(request.path.unwrap_or_default().as_bytes(), CONTROLS).for_each(&mut add);
-    [if old_version { " HTTP/1.0\r\n" } else { " HTTP/1.1\r\n" }, PEER_HEADER, ":", peer, "\r\n"]
+    [if old_version { " HTTP/1.0\r\n" } else { " HTTP/1.1\r\n" }, PEER_HEADER, ":", peer, "\r\n", PACKED_HEADER, ":"]
         .into_iter()
         .for_each(&mut add);
 
     let mut hop = HopByHop { close: old_version, ..HopByHop::default() };
     for header in request.headers.iter() {
-        if !hop.take(header.name, header.value)? {
-            [header.name, ":"]
-                .into_iter()
-                .chain(percent_encode(header.value, ESCAPED))
-                .chain(["\r\n"])
-                .for_each(&mut add);
-        }
+        hop.note(header.name, header.value)?;
+        [header.name, ":"].into_iter().chain(percent_encode(header.value, ESCAPED)).chain(["\t"]).for_each(&mut add);
     }
+    add("\r\n");
     if hop.chunked && (hop.length.is_some() || old_version) {
         return Err(Refusal::malformed("Transfer-Encoding cannot go with Content-Length or with HTTP/1.0"));
     }
@@ -117,7 +120,7 @@ pub fn read_request(bytes: &[u8], peer: &str) -> Result<Option<RequestHead>, Ref
     }))
 }
 
-/// The headers about this one connection, which the gate acts on rather than passes on.
+/// The headers about this one connection, which the gate acts on.
 #[derive(Default)]
 struct HopByHop {
     length: Option<u64>,
@@ -127,7 +130,7 @@ struct HopByHop {
 }
 
 impl HopByHop {
-    fn take(&mut self, name: &str, value: &[u8]) -> Result<bool, Refusal> {
+    fn note(&mut self, name: &str, value: &[u8]) -> Result<(), Refusal> {
         let is = |known: &str| name.eq_ignore_ascii_case(known);
         let says = |word: &str| value.trim_ascii().eq_ignore_ascii_case(word.as_bytes());
         if is("content-length") {
@@ -147,10 +150,8 @@ impl HopByHop {
                 value.split(|&byte| byte == b',').any(|word| word.trim_ascii().eq_ignore_ascii_case(b"close"));
         } else if is("expect") {
             self.expects_continue |= says("100-continue");
-        } else {
-            return Ok(DROPPED.iter().any(|dropped| is(dropped)));
         }
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -188,12 +189,12 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn any_header_value_passes_as_ascii_and_comes_back_whole(value in proptest::string::bytes_regex("(?-u)[!-~\\x80-\\xff]{1,40}").unwrap()) {
-            let wire = [b"GET / HTTP/1.1\r\nX:", &value[..], b"\r\n\r\n"].concat();
+        fn any_header_value_passes_as_ascii_and_comes_back_whole(value in proptest::string::bytes_regex("(?-u)[!-~\\x80-\\xff]([ \t]?[!-~\\x80-\\xff]){0,30}").unwrap()) {
+            let wire = [b"GET / HTTP/1.1\r\nXy: 1\r\nX:", &value[..], b"\r\nx:\r\n\r\n"].concat();
             let rewritten = String::from_utf8(read_request(&wire, "::1").unwrap().unwrap().rewritten).unwrap();
             prop_assert!(rewritten.is_ascii());
-            let passed = rewritten.lines().find_map(|line| line.strip_prefix("X:")).unwrap();
-            prop_assert_eq!(&*unescape(passed), &value[..]);
+            let packed = rewritten.lines().find_map(|line| line.strip_prefix("Gate-Packed:")).unwrap();
+            prop_assert_eq!(unpack(packed, "X").collect::<Vec<_>>(), [&value[..], b""]);
         }
 
         #[test]
@@ -202,6 +203,7 @@ mod tests {
         ) {
             if let Ok(Some(head)) = read_request(format!("POST / HTTP/1.1\r\n{headers}\r\n").as_bytes(), "::1") {
                 let text = String::from_utf8(head.rewritten).unwrap();
+                let text: String = text.lines().filter(|line| !line.starts_with(PACKED_HEADER)).collect();
                 let framings = text.matches("Content-Length").count() + text.matches(STREAMED_HEADER).count();
                 prop_assert_eq!(framings, usize::from(!head.body.is_done()));
                 prop_assert_eq!(text.contains("upgrade"), head.gathered.is_none());

@@ -53,11 +53,9 @@ pub fn read_rate(client: &Client, path: &str) -> f64 {
 
 /// Resident memory in MB, now and at its peak since the last call. Linux only.
 pub fn memory(server: &Process) -> (f64, f64) {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap_or_default();
-    let field =
-        |name| status.lines().find_map(|line| line.strip_prefix(name)?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+    let figures = ["VmRSS", "VmHWM"].map(|name| server.status(name).map_or(f64::NAN, |size| size as f64 / 1024.0));
     std::fs::write(format!("/proc/{}/clear_refs", server.pid()), "5").ok();
-    ["VmRSS:", "VmHWM:"].map(|name| field(name).map_or(f64::NAN, |kilobytes| kilobytes / 1024.0)).into()
+    figures.into()
 }
 
 pub fn milliseconds(duration: Duration) -> f64 {

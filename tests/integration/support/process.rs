@@ -82,6 +82,14 @@ impl Process {
         self.child.as_ref().unwrap().id()
     }
 
+    /// A number from Linux's account of the process. Sizes are in KiB.
+    pub fn status(&self, name: &str) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).ok()?;
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.split_whitespace().next()?.parse().ok())
+    }
+
     /// What this start printed.
     pub fn output(&self) -> String {
         fs::read_to_string(self.home.path().join("output")).unwrap()
