@@ -14,6 +14,8 @@ pub struct Story {
     comments: Vec<String>,
     events: Vec<&'static str>,
     is_under_review: bool,
+    /// Only a 👍 that was given after the request approves.
+    is_approved: bool,
     pub has_thumbs_up: bool,
     pub may_be_deleted: bool,
     /// Otherwise one more change was asked for, and may or may not have been made.
@@ -33,22 +35,23 @@ impl Story {
     pub fn review_requested(&mut self) {
         if !std::mem::replace(&mut self.is_under_review, true) {
             self.events.push("review.requested");
-            self.events.extend(self.has_thumbs_up.then_some("review.approved"));
         }
     }
 
     pub fn thumbs_up_toggled(&mut self) {
         self.has_thumbs_up = !self.has_thumbs_up;
-        let events = if self.has_thumbs_up {
-            ["reaction.added", "review.approved"]
-        } else {
-            ["reaction.removed", "review.withdrawn"]
-        };
-        self.events.extend(&events[..1 + usize::from(self.is_under_review)]);
+        self.events.push(if self.has_thumbs_up { "reaction.added" } else { "reaction.removed" });
+        self.set_approved(self.has_thumbs_up && self.is_under_review);
+    }
+
+    fn set_approved(&mut self, is_approved: bool) {
+        if std::mem::replace(&mut self.is_approved, is_approved) != is_approved {
+            self.events.push(if is_approved { "review.approved" } else { "review.withdrawn" });
+        }
     }
 
     pub fn deleted(&mut self) {
-        self.events.extend((self.is_under_review && self.has_thumbs_up).then_some("review.withdrawn"));
+        self.set_approved(false);
         self.events.push("artifact.deleted");
     }
 
