@@ -8,7 +8,7 @@ use super::{Call, Route, content};
 use crate::app::App;
 use crate::artifacts::{Draft, Follower, Visibility};
 use crate::base::clock::Time;
-use crate::base::error::{Error, Location, Result};
+use crate::base::error::{Error, Location, Result, Violation};
 use crate::base::words::parse_number;
 use crate::events::Wake;
 use crate::http::{EventStream, Response, parse_json};
@@ -64,6 +64,10 @@ fn write<T: serde::de::DeserializeOwned>(
     let (caller, limit) = (call.caller()?, call.upload_limit());
     caller.require(Scope::ArtifactsWrite)?;
     call.with_whole_body(limit, |call, bytes| {
+        // What a failed export leaves must not pass for a run with nothing in it.
+        if bytes.is_empty() {
+            return Err(Violation::required("body").into());
+        }
         let input = parse_json(&bytes)?;
         drop(bytes);
         answer(call, &caller, input)

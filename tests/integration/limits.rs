@@ -161,7 +161,8 @@ fn of_endpoints_and_accounts() {
     let headers = |count| names(count).into_iter().map(|name| (name, "v")).collect();
     let endpoints = |count: usize| {
         let owner = server.person(&format!("owner{count}"));
-        (0..count).map(|_| endpoint(&owner, "description", "".into())).last().unwrap()
+        (1..count).for_each(|_| drop(endpoint(&owner, "description", "".into())));
+        endpoint(&owner, "description", "".into())
     };
     check(&[
         ("url", 2048, 200_000, &|length| endpoint(&alice, "url", url(length).into())),
