@@ -1,7 +1,8 @@
-/// glibc's keeps, for each of many threads, the most memory that it ever needed. This one can give it back.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::keep_lean();
     cairn::cli::run()
 }

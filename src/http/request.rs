@@ -9,13 +9,14 @@ use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
 use super::framing::Framing;
-use super::gate::{PACKED_HEADER, PEER_HEADER, STREAMED_HEADER, unpack};
+use super::gate::{PACKED_HEADER, PEER_HEADER, Packed, STREAMED_HEADER};
 use crate::base::error::{Error, Location, Result, Violation};
 use crate::base::{json, random};
 
 pub struct Request {
     inner: tiny_http::Request,
     id: String,
+    headers: Packed,
     query: Vec<(String, String)>,
     /// `None` for a chunked body.
     stated_length: Option<u64>,
@@ -44,13 +45,12 @@ impl BodyLimit {
 
 impl Request {
     pub(super) fn new(inner: tiny_http::Request) -> Self {
-        let mut request =
-            Self { inner, id: random::id(16), query: Vec::new(), stated_length: None, body: Framing::chunked() };
+        let headers = Packed::new(gate_header(&inner, PACKED_HEADER).unwrap_or_default());
+        let gathered = inner.body_length().unwrap_or(0) as u64;
+        let stated_length = gate_header(&inner, STREAMED_HEADER).map_or(Some(gathered), |length| length.parse().ok());
+        let body = stated_length.map_or_else(Framing::chunked, Framing::of_length);
+        let mut request = Self { inner, id: random::id(16), headers, query: Vec::new(), stated_length, body };
         request.query = form_urlencoded::parse(request.raw_query().as_bytes()).into_owned().collect();
-        let gathered = request.inner.body_length().unwrap_or(0) as u64;
-        request.stated_length =
-            request.gate_header(STREAMED_HEADER).map_or(Some(gathered), |length| length.parse().ok());
-        request.body = request.stated_length.map_or_else(Framing::chunked, Framing::of_length);
         request
     }
 
@@ -94,21 +94,12 @@ impl Request {
         self.query.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
-    /// One that the gate wrote, not the client.
-    fn gate_header(&self, name: &str) -> Option<&str> {
-        self.inner.headers().iter().find(|header| header.field.as_str() == name).map(|header| header.value.as_str())
-    }
-
-    fn header_bytes(&self, name: &str) -> impl Iterator<Item = Cow<'_, [u8]>> {
-        unpack(self.gate_header(PACKED_HEADER).unwrap_or_default(), name)
-    }
-
     pub fn header(&self, name: &str) -> Option<Cow<'_, str>> {
         self.headers(name).next()
     }
 
     pub fn headers(&self, name: &str) -> impl Iterator<Item = Cow<'_, str>> {
-        self.header_bytes(name).map(|bytes| match bytes {
+        self.headers.get(name).map(|bytes| match bytes {
             Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
             Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
         })
@@ -116,7 +107,7 @@ impl Request {
 
     /// For headers that carry a user's text, which must be kept exactly or refused.
     pub fn text_headers(&self, name: &str) -> Result<Vec<String>> {
-        let texts = self.header_bytes(name).map(|bytes| String::from_utf8(bytes.into_owned()));
+        let texts = self.headers.get(name).map(|bytes| String::from_utf8(bytes.into_owned()));
         texts.collect::<Result<_, _>>().map_err(|_| not_utf8(name, Location::Header))
     }
 
@@ -133,7 +124,7 @@ impl Request {
 
     /// The other end of the connection, which may be a proxy.
     pub fn peer(&self) -> IpAddr {
-        self.gate_header(PEER_HEADER).and_then(|peer| peer.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED.into())
+        gate_header(&self.inner, PEER_HEADER).and_then(|peer| peer.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED.into())
     }
 
     /// The body as a stream. Its errors turn back into `Error` with `?`.
@@ -159,8 +150,8 @@ impl Request {
     }
 
     pub(super) fn must_close(&self) -> bool {
-        let abandoned = !self.body.is_done() && self.gate_header(STREAMED_HEADER).is_some();
-        abandoned || self.gate_header("Connection").is_some_and(|connection| connection.ends_with("close"))
+        let abandoned = !self.body.is_done() && gate_header(&self.inner, STREAMED_HEADER).is_some();
+        abandoned || gate_header(&self.inner, "Connection").is_some_and(|connection| connection.ends_with("close"))
     }
 
     pub(super) fn understands_chunks(&self) -> bool {
@@ -170,6 +161,11 @@ impl Request {
     pub(super) fn into_writer(self) -> Box<dyn Write + Send> {
         self.inner.into_writer()
     }
+}
+
+/// One that the gate wrote, not the client.
+fn gate_header<'a>(inner: &'a tiny_http::Request, name: &str) -> Option<&'a str> {
+    inner.headers().iter().find(|header| header.field.as_str() == name).map(|header| header.value.as_str())
 }
 
 fn not_utf8(field: &str, location: Location) -> Error {

@@ -1,4 +1,4 @@
-//! The chores that keep the data folder and the process from growing.
+//! The chores that keep the data folder from growing.
 
 use std::thread;
 use std::time::Duration;
@@ -50,6 +50,4 @@ pub fn run_once(app: &App) {
             log::error!(chore, error:%; "housekeeping failed");
         }
     }
-    // By itself the allocator gives memory back only while the server is busy.
-    mimalloc::collect(true);
 }

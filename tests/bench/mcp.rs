@@ -16,14 +16,14 @@ pub fn run() {
     for (era, client) in &eras {
         let by_rest = request(&agent, "GET", &format!("/v1/artifacts/{id}/body"), "");
         let pair = [prepare(client, "artifact_read", json!({"id": id})), by_rest];
-        compare(&format!("artifact_read, 1 KiB, {era}"), &agent, 30_000, &[pair]);
+        compare(&format!("artifact_read, 1 KiB, {era}"), &agent, 20_000, &[pair]);
     }
     for (era, client) in &eras {
         let pair = |number| {
             let arguments = json!({"title": stamp(number), "body": text(number, 1024)});
             [prepare(client, "artifact_create", arguments), harness::create(&agent, number)]
         };
-        compare(&format!("artifact_create, 1 KiB, {era}"), &agent, 10_000, &(0..256).map(pair).collect::<Vec<_>>());
+        compare(&format!("artifact_create, 1 KiB, {era}"), &agent, 5_000, &(0..256).map(pair).collect::<Vec<_>>());
     }
 }
 
@@ -39,6 +39,6 @@ fn compare(work: &str, agent: &Client, count: usize, pairs: &[[Vec<u8>; 2]]) {
     let rate = |side: usize| {
         Load::flat_out(32, count).run(agent, |number| pairs[number % pairs.len()][side].clone()).per_second()
     };
-    let (by_mcp, by_rest) = take_turns(7, |_| rate(0), ("REST", f64::NAN), |_| Some(rate(1)));
+    let (by_mcp, by_rest) = take_turns(15, |_| rate(0), ("REST", f64::NAN), |_| Some(rate(1)));
     report::beside(work, by_mcp, "/s", &by_rest, AtLeast(0.75));
 }

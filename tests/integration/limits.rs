@@ -217,14 +217,15 @@ fn a_large_body_waits_for_its_turn_but_not_for_a_slow_sender() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn memory_is_given_back_after_heavy_work() {
-    let server = crate::support::Process::start(&[("CAIRN_REAP_INTERVAL", "1s")]);
+    let server = crate::support::Process::start(&[]);
     let (reader, size) = (server.alice().with("Accept", "text/html"), |name| server.status(name).unwrap());
-    let id = server.alice().share("type=markdown", "- a step\n".repeat(40_000));
+    let ids =
+        ["a", "b", "c"].map(|step| server.alice().share("type=markdown", format!("- step {step}\n").repeat(40_000)));
     let before = size("VmRSS");
-    reader.get(&format!("/{id}")).expect(200);
+    ids.iter().for_each(|id| drop(reader.get(&format!("/{id}")).expect(200)));
     let taken = size("VmHWM") - before;
-    assert!(taken > 30_000, "the page took only {taken} KiB");
+    assert!(taken > 30_000, "the pages took only {taken} KiB");
     crate::support::eventually("the memory to return", || (size("VmRSS") < before + taken / 2).then_some(()));
 }

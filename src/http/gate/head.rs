@@ -1,9 +1,10 @@
 //! Reads the heads that pass the gate, and rewrites a request's into one that tiny_http handles safely.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use httparse::{EMPTY_HEADER, Status};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 
 use crate::http::framing::Framing;
 
@@ -22,14 +23,30 @@ const LARGEST_GATHERED: u64 = 32 * 1024;
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
-/// The values of the headers with this name, as the client sent them.
-pub fn unpack<'a>(packed: &'a str, name: &str) -> impl Iterator<Item = Cow<'a, [u8]>> {
-    packed.split('\t').filter_map(move |header| {
-        let (start, rest) = header.split_at_checked(name.len())?;
-        rest.strip_prefix(':')
-            .filter(|_| start.eq_ignore_ascii_case(name))
-            .map(|value| percent_decode_str(value).into())
-    })
+/// The value of `PACKED_HEADER`.
+pub struct Packed {
+    text: String,
+    /// Where each header's name and value lie.
+    headers: Vec<[Range<usize>; 2]>,
+}
+
+impl Packed {
+    pub fn new(text: &str) -> Self {
+        let (mut headers, mut start) = (Vec::with_capacity(16), 0);
+        for header in text.split('\t') {
+            headers
+                .extend(header.find(':').map(|colon| [start..start + colon, start + colon + 1..start + header.len()]));
+            start += header.len() + 1;
+        }
+        Self { text: text.into(), headers }
+    }
+
+    /// The values of the headers with this name, as the client sent them.
+    pub fn get(&self, wanted: &str) -> impl Iterator<Item = Cow<'_, [u8]>> {
+        let part = |range: &Range<usize>| &self.text.as_bytes()[range.clone()];
+        let named = self.headers.iter().filter(move |[name, _]| part(name).eq_ignore_ascii_case(wanted.as_bytes()));
+        named.map(move |[_, value]| percent_decode(part(value)).into())
+    }
 }
 
 #[derive(Debug)]
@@ -193,8 +210,8 @@ mod tests {
             let wire = [b"GET / HTTP/1.1\r\nXy: 1\r\nX:", &value[..], b"\r\nx:\r\n\r\n"].concat();
             let rewritten = String::from_utf8(read_request(&wire, "::1").unwrap().unwrap().rewritten).unwrap();
             prop_assert!(rewritten.is_ascii());
-            let packed = rewritten.lines().find_map(|line| line.strip_prefix("Gate-Packed:")).unwrap();
-            prop_assert_eq!(unpack(packed, "X").collect::<Vec<_>>(), [&value[..], b""]);
+            let packed = Packed::new(rewritten.lines().find_map(|line| line.strip_prefix("Gate-Packed:")).unwrap());
+            prop_assert_eq!(packed.get("X").collect::<Vec<_>>(), [&value[..], b""]);
         }
 
         #[test]

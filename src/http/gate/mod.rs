@@ -17,7 +17,7 @@ use mio::{Events, Interest, Poll, Registry, Token, Waker};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use self::connection::{Connection, Turn};
-pub use self::head::{PACKED_HEADER, PEER_HEADER, STREAMED_HEADER, unpack};
+pub use self::head::{PACKED_HEADER, PEER_HEADER, Packed, STREAMED_HEADER};
 use crate::base::threads::Shutdown;
 
 #[derive(Debug, Clone, Copy)]

@@ -5,7 +5,7 @@ use std::env;
 
 use serde_json::json;
 
-use super::{median, request, stamp, text};
+use super::{request, stamp, text};
 use crate::support::Client;
 
 /// Whatever a figure of ours is compared with.
@@ -20,19 +20,21 @@ impl Peer {
     }
 }
 
-/// The median of our figures and of the peer's, or else its baseline. The two take turns, so that both meet the same noise.
+/// Our figure and the peer's, or else its baseline, from the round with the median ratio. The two take turns, so that
+/// both meet the same noise.
 pub fn take_turns(
     rounds: usize,
     mut ours: impl FnMut(usize) -> f64,
     (name, baseline): (&str, f64),
     mut theirs: impl FnMut(usize) -> Option<f64>,
 ) -> (f64, Peer) {
-    let figures: Vec<_> = (0..rounds).map(|round| (ours(round), theirs(round))).collect();
-    let peer = match figures.iter().map(|figure| figure.1).collect::<Option<Vec<_>>>() {
-        Some(measured) => Peer::new(name, median(rounds, |round| measured[round])),
-        None => Peer::new(&format!("{name}'s baseline"), baseline),
-    };
-    (median(rounds, |round| figures[round].0), peer)
+    let mut figures: Vec<_> = (0..rounds).map(|round| (ours(round), theirs(round))).collect();
+    let ratio = |&(ours, theirs): &(f64, Option<f64>)| ours / theirs.unwrap_or(baseline);
+    figures.sort_by(|one, other| ratio(one).total_cmp(&ratio(other)));
+    match figures[rounds / 2] {
+        (ours, Some(theirs)) => (ours, Peer::new(name, theirs)),
+        (ours, None) => (ours, Peer::new(&format!("{name}'s baseline"), baseline)),
+    }
 }
 
 /// At `WASTEBIN_URL`.
