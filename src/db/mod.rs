@@ -9,7 +9,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use crossbeam_channel::Sender;
@@ -32,6 +32,8 @@ pub struct Db {
     readers: r2d2::Pool<Readers>,
     jobs: Sender<writer::Job>,
     writes_begun: Arc<AtomicU64>,
+    /// The files only get smaller at a checkpoint, which any reader can put off.
+    owes_checkpoint: Arc<AtomicBool>,
     reserve: Option<Arc<Reserve>>,
 }
 
@@ -69,6 +71,7 @@ impl Db {
             readers,
             jobs: writer::start(connection, clock, reserve.clone())?,
             writes_begun: Arc::default(),
+            owes_checkpoint: Arc::default(),
             reserve,
         })
     }
@@ -134,6 +137,7 @@ impl Db {
         const WORTHWHILE_PAGES: usize = 256;
         let free_pages = |db: &Connection| db.value::<usize>("PRAGMA freelist_count", ());
         if self.read(free_pages)? >= WORTHWHILE_PAGES {
+            self.owes_checkpoint.store(true, Ordering::Relaxed);
             self.write_in_batches(move |tx| {
                 let before = free_pages(tx)?;
                 // The pages that it moves pass through the log, for which a full disk has little room.
@@ -141,14 +145,16 @@ impl Db {
                 tx.all(&format!("PRAGMA incremental_vacuum({pages})"), (), |_| Ok(()))?;
                 Ok(before.saturating_sub(free_pages(tx)?))
             })?;
-            self.checkpoint()?;
+        }
+        if self.owes_checkpoint.load(Ordering::Relaxed) && checkpoint(&self.file)? {
+            self.owes_checkpoint.store(false, Ordering::Relaxed);
         }
         Ok(())
     }
 
     /// Moves the write-ahead log into the database file and empties it, unless that would keep writers waiting.
     pub fn checkpoint(&self) -> Result<()> {
-        checkpoint(&self.file)
+        checkpoint(&self.file).map(drop)
     }
 }
 
@@ -158,11 +164,12 @@ pub fn inspect(folder: &Folder) -> Result<Connection> {
     migrations::refuse_newer(&connection).map(|()| connection)
 }
 
-fn checkpoint(file: &Path) -> Result<()> {
+/// Says whether the log is now empty.
+fn checkpoint(file: &Path) -> Result<bool> {
     let connection = connect(file, OpenFlags::empty())?;
     connection.busy_timeout(Duration::from_millis(20))?;
     connection.all("PRAGMA wal_checkpoint(PASSIVE)", (), |_| Ok(()))?;
-    connection.all("PRAGMA wal_checkpoint(TRUNCATE)", (), |_| Ok(())).map(drop)
+    connection.value("PRAGMA wal_checkpoint(TRUNCATE)", ()).map(|was_blocked: bool| !was_blocked)
 }
 
 fn connect(file: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {

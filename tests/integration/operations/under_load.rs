@@ -48,16 +48,33 @@ fn writes_go_on_beside_deliveries_expiry_a_backup_and_admin_commands() {
     }
 }
 
+fn megabytes(server: &TestServer) -> u64 {
+    let files = server.folder.path().read_dir().unwrap().flat_map(|entry| entry?.metadata());
+    files.map(|file| file.blocks() * 512).sum::<u64>() / 1_000_000
+}
+
 #[test]
 fn the_folder_shrinks_by_itself_once_200_mb_have_expired() {
     let server = TestServer::with(&[("REAP_INTERVAL", "50ms")]);
-    let megabytes = || {
-        let files = server.folder.path().read_dir().unwrap().flat_map(|entry| entry?.metadata());
-        files.map(|file| file.blocks() * 512).sum::<u64>() / 1_000_000
-    };
-    let (alice, empty, body) = (server.agent("alice"), megabytes(), noise(1_000_000).repeat(50));
+    let (alice, empty, body) = (server.agent("alice"), megabytes(&server), noise(1_000_000).repeat(50));
     (0..4).for_each(|_| drop(alice.share("ttl_seconds=3600", &body)));
-    assert!(megabytes() >= empty + 199);
+    assert!(megabytes(&server) >= empty + 199);
     server.advance("1h");
-    eventually("the folder to shrink", || (megabytes() <= empty + 2).then_some(()));
+    eventually("the folder to shrink", || (megabytes(&server) <= empty + 2).then_some(()));
+}
+
+#[test]
+fn the_folder_shrinks_later_if_a_reader_was_in_the_way() {
+    let server = TestServer::start();
+    let (alice, empty) = (server.agent("alice"), megabytes(&server));
+    alice.share("ttl_seconds=3600", noise(10_000_000));
+    server.advance("1h");
+    let keep_house_while_reading = |db: &cairn::db::Connection| {
+        db.query_row("SELECT count(*) FROM artifacts", (), |_| Ok(()))?;
+        server.keep_house();
+        Ok(megabytes(&server))
+    };
+    assert!(server.app().db.read(keep_house_while_reading).unwrap() >= empty + 9);
+    server.keep_house();
+    assert!(megabytes(&server) <= empty + 2);
 }
