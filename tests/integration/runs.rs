@@ -106,7 +106,7 @@ fn large_and_binary_outputs_are_kept_apart_and_go_with_the_run() {
 fn a_bad_span_refuses_the_whole_request_by_name() {
     let server = TestServer::start();
     let agent = server.agent("alice");
-    assert_eq!(agent.send("POST", "/v1/runs", "").refused(400, "required"), ["body"]);
+    assert_eq!(agent.send("POST", "/v1/runs", "").refused(400, "must not be empty"), ["body"]);
     let chain = |length: usize| {
         (0..length)
             .map(|id| span(id, id.checked_sub(1).map(|parent| parent.to_string()).as_deref(), 0))
