@@ -45,6 +45,7 @@ const ASSETS: &[(&str, &str)] = &[
     asset!("js/artifact/run.js"),
     asset!("js/artifact/selection.js"),
     asset!("js/artifact/text.js"),
+    asset!("js/attention.js"),
     asset!("js/composer.js"),
     asset!("js/consent.js"),
     asset!("js/deliveries.js"),

@@ -1,6 +1,7 @@
 // What every page does.
 
 import { api, signIn } from "./api.js";
+import "./attention.js";
 import { copy, findAll, on, toast } from "./dom.js";
 import { attempt } from "./forms.js";
 import "./providers.js";

@@ -75,6 +75,31 @@ test("no link can put the focus on a decision, where Space would press it rather
   assert.equal(await page.locator("#decision button[id]").count(), 0);
 });
 
+test("a click decides nothing on a page that has only just come to the front", async (t) => {
+  const { url } = await agent.share("title=plan.md&review=true", PLAN);
+  const page = await openPage(t, browser);
+  await signIn(page, server.url, "owner", PASSWORD);
+  await page.clock.pauseAt(Date.now() + 60_000);
+  await page.addInitScript(() => {
+    window.isCovered = true;
+    document.hasFocus = () => !window.isCovered;
+    addEventListener("submit", () => (window.hasDecided = true));
+  });
+  await page.mouse.move(-1, -1);
+  await page.goto(url);
+  const { x, y } = await page.getByRole("button", { name: "Approve" }).boundingBox();
+  const decides = () => page.mouse.click(x + 9, y + 9).then(() => page.evaluate(() => Boolean(window.hasDecided)));
+
+  await page.clock.runFor(5000);
+  await page.evaluate(() => ((window.isCovered = false), dispatchEvent(new Event("focus"))));
+  await page.clock.runFor(300);
+  assert.equal(await decides(), false);
+  await page.clock.runFor(300);
+  assert.equal(await decides(), true);
+  await page.clock.resume();
+  await page.getByText("Approved by owner").waitFor();
+});
+
 test("a document's images load by themselves only if they are shared files", async (t) => {
   const picture = await agent.share("title=graph.svg", PICTURE, { "Content-Type": "image/svg+xml" });
   const [shared, waits] = [`/v1/artifacts/${picture.id}/body`, "/v1/events?wait=1"];
