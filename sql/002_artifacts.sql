@@ -33,7 +33,8 @@ CREATE TABLE artifacts (
     -- How many secrets were masked and by which rules, as JSON. NULL if none was.
     redactions TEXT
 ) STRICT;
-CREATE INDEX artifacts_by_workspace ON artifacts (workspace_id, id, share_type);
+CREATE INDEX artifacts_by_workspace ON artifacts (workspace_id);
+CREATE INDEX artifacts_by_type ON artifacts (workspace_id, share_type);
 CREATE INDEX artifacts_by_review ON artifacts (workspace_id, review_state, id) WHERE review_state != 'none';
 CREATE INDEX artifacts_by_expiry ON artifacts (expires_at);
 

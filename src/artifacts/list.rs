@@ -29,6 +29,7 @@ pub struct Listing {
     pub(crate) share_type: Option<ShareType>,
     state: Option<ReviewState>,
     now: Time,
+    walks_type: bool,
 }
 
 /// The conditions of every listing, after the tables and the bounds that choose its index.
@@ -47,7 +48,7 @@ macro_rules! select_matching {
 pub fn bin(app: &App, caller: &Principal, filter: &BinFilter, page: Page) -> Result<Paged<Described>> {
     caller.require(Scope::ArtifactsRead)?;
     let mut violations = Violations::default();
-    let mut tags = tags::normalise(&filter.tags, &mut violations);
+    let tags = tags::normalise(&filter.tags, &mut violations);
     let share_type =
         non_blank(filter.share_type.as_deref()).and_then(|text| violations.check(ShareType::parse("share_type", text)));
     let state = non_blank(filter.review_state.as_deref())
@@ -55,9 +56,9 @@ pub fn bin(app: &App, caller: &Principal, filter: &BinFilter, page: Page) -> Res
     violations.finish()?;
 
     app.db.read(|db| {
-        let workspace = caller.workspace().id;
-        put_rarest_first(db, workspace, &mut tags)?;
-        let listing = Listing { workspace, tags, share_type, state, now: app.clock.now() };
+        let (workspace, now) = (caller.workspace().id, app.clock.now());
+        let mut listing = Listing { workspace, tags, share_type, state, now, walks_type: share_type.is_some() };
+        listing.choose_shortest_walk(db)?;
         let Some(text) = non_blank(filter.query.as_deref()) else {
             let found = listing.before(db, page.before(), page.fetch())?;
             return Ok(page.of(describe_all(app, db, caller, found)?, |described| described.artifact.row));
@@ -79,6 +80,10 @@ impl Listing {
                  WHERE a.workspace_id = ?1 AND a.review_state = ?5 AND a.review_state != 'none' AND a.id < ?2",
                 "ORDER BY a.id DESC"
             ),
+            _ if self.walks_type => select_matching!(
+                "artifacts a INDEXED BY artifacts_by_type WHERE a.workspace_id = ?1 AND a.share_type = ?4 AND a.id < ?2",
+                "ORDER BY a.id DESC"
+            ),
             _ if !self.tags.is_empty() => select_matching!(
                 "artifact_tags t CROSS JOIN artifacts a ON a.id = t.artifact_id
                  WHERE t.workspace_id = ?1 AND t.tag = ?6 ->> 0 AND t.artifact_id < ?2",
@@ -92,16 +97,22 @@ impl Listing {
         let tags = serde_json::json!(self.tags).to_string();
         db.all(sql, (self.workspace, row, self.now, self.share_type, self.state, tags, limit), Artifact::read)
     }
-}
 
-/// The listing walks the first tag's artifacts, so that should be the shortest walk.
-fn put_rarest_first(db: &Connection, workspace: i64, tags: &mut [String]) -> Result<()> {
-    if tags.len() > 1 {
-        let sql = "SELECT count(*) FROM (SELECT 1 FROM artifact_tags WHERE workspace_id = ? AND tag = ? LIMIT 2000)";
-        let counts = tags.iter().map(|tag| db.value::<u64>(sql, (workspace, tag))).collect::<Result<Vec<_>>>()?;
-        tags.swap(0, (0..counts.len()).min_by_key(|&index| counts[index]).unwrap_or(0));
+    /// The listing walks the artifacts of its type or of its first tag, so that should be the rarest of them.
+    fn choose_shortest_walk(&mut self, db: &Connection) -> Result<()> {
+        const WITH_TAG: &str =
+            "SELECT count(*) FROM (SELECT 1 FROM artifact_tags WHERE workspace_id = ? AND tag = ? LIMIT 2000)";
+        const OF_TYPE: &str =
+            "SELECT count(*) FROM (SELECT 1 FROM artifacts WHERE workspace_id = ? AND share_type = ? LIMIT 2000)";
+        if self.tags.len() + usize::from(self.walks_type) > 1 {
+            let count = |(index, tag)| Ok((db.value::<u64>(WITH_TAG, (self.workspace, tag))?, index));
+            let counts = self.tags.iter().enumerate().map(count).collect::<Result<Vec<_>>>()?;
+            let (fewest, rarest) = counts.into_iter().min().unwrap_or_default();
+            self.tags.swap(0, rarest);
+            self.walks_type = self.walks_type && db.value::<u64>(OF_TYPE, (self.workspace, self.share_type))? < fewest;
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The newest pending reviews that this person can decide, in all their workspaces.

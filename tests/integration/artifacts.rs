@@ -141,7 +141,11 @@ fn the_bin_filters_and_pages_newest_first() {
     assert_eq!(titles(""), "5 4 3 2 1");
     assert_eq!(titles("tag=A"), "5 2 1");
     assert_eq!(titles("tag=a&tag=b"), "5 2");
+    assert_eq!(titles("share_type=code"), "2");
     assert_eq!(titles("tag=a&share_type=code"), "2");
+    assert_eq!(titles("tag=ab&share_type=code"), "");
+    assert_eq!(titles("share_type=file"), "5 4 3 1");
+    assert_eq!(titles("tag=b&tag=a&share_type=file"), "5");
     assert_eq!(titles("review_state=pending&tag=b"), "3");
     assert_eq!(titles("review_state=none&tag=b"), "5 2");
     let cursor = agent.get("/v1/bin?limit=3").expect(200)["next_cursor"].as_str().unwrap().to_owned();
