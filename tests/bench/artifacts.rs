@@ -10,12 +10,28 @@ use crate::support::noise;
 
 const LARGE: usize = 64 << 20;
 
-pub fn run() {
-    let server = harness::start();
-    server.anonymous().get("/healthz").expect(200);
-    report::against("Memory, idle", memory(&server).0, "MB", AtMost(15.0));
-    let private = server.status("RssAnon").map_or(f64::NAN, |size| size as f64 / 1024.0);
+/// Most of it is the binary's code, of which the kernel maps more if the linker has just left it in the file cache.
+#[cfg(target_os = "linux")]
+fn idle_memory() {
+    let measure = || {
+        let server = harness::start();
+        server.anonymous().get("/healthz").expect(200);
+        (memory(&server).0, server.status("RssAnon").unwrap() as f64 / 1024.0)
+    };
+    let (as_found, _) = measure();
+    let binary = std::fs::File::open(env!("CARGO_BIN_EXE_cairn")).unwrap();
+    binary.sync_all().unwrap();
+    rustix::fs::fadvise(&binary, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+    let (from_disk, private) = measure();
+    report::against("Memory, idle, with the binary read from disk", from_disk, "MB", AtMost(15.0));
+    report::figure("  with the file cache as it was", as_found, "MB");
     report::figure("  without the mapped code", private, "MB");
+}
+
+pub fn run() {
+    #[cfg(target_os = "linux")]
+    idle_memory();
+    let server = harness::start();
     let (agent, wastebin) = (harness::agent(&server), Wastebin::running());
 
     // First, or the indexing of what was created would run meanwhile.
