@@ -82,9 +82,9 @@ impl Call<'_> {
     fn session(&self) -> Result<Option<Principal>> {
         let csrf_token = self.request.header("X-CSRF-Token");
         let mut sessions = self.request.cookies(SESSION_COOKIE).into_iter().take(4).map(|cookie| {
-            let presented = match self.request.is_read() {
-                true => Presented::Cookie(&cookie),
-                false => Presented::CookieForWrite { cookie: &cookie, csrf_token: csrf_token.as_deref() },
+            let presented = match self.request.is_read() && csrf_token.is_none() {
+                true => Presented::CookieAlone(&cookie),
+                false => Presented::CookieWithToken { cookie: &cookie, csrf_token: csrf_token.as_deref() },
             };
             identity::authenticate(self.app, &presented)
         });

@@ -22,9 +22,9 @@ const USE_NOTED_EVERY: Duration = Duration::from_secs(60);
 pub enum Presented<'a> {
     Bearer(&'a str),
     /// Only for a request that changes nothing.
-    Cookie(&'a str),
+    CookieAlone(&'a str),
     /// Cookies ignore ports, so another server on the host is sent ours. A write also needs the session's own token.
-    CookieForWrite {
+    CookieWithToken {
         cookie: &'a str,
         csrf_token: Option<&'a str>,
     },
@@ -34,11 +34,11 @@ pub enum Presented<'a> {
 pub fn authenticate(app: &App, presented: &Presented<'_>) -> Result<Option<Principal>> {
     match *presented {
         Presented::Bearer(secret) => bearer(app, secret).map(Some),
-        Presented::Cookie(cookie) => Ok(session(app, cookie)?.map(|(principal, _)| principal)),
-        Presented::CookieForWrite { cookie, csrf_token } => match session(app, cookie)? {
+        Presented::CookieAlone(cookie) => Ok(session(app, cookie, false)?.map(|(principal, _)| principal)),
+        Presented::CookieWithToken { cookie, csrf_token } => match session(app, cookie, true)? {
             Some((_, expected)) if !csrf_token.is_some_and(|token| fingerprint(token).ct_eq(&expected).into()) => {
                 Err(Error::Forbidden(
-                    "a write with the session cookie also needs X-CSRF-Token, the token that signing in gave; sign in again".into(),
+                    "beside the session cookie, this needs the X-CSRF-Token that signing in gave; sign in again".into(),
                 ))
             }
             found => Ok(found.map(|(principal, _)| principal)),
@@ -58,7 +58,7 @@ fn in_own_workspace(user_id: i64, name: String, auth: Auth, scopes: &[Scope], cr
     }
 }
 
-fn session(app: &App, cookie: &str) -> Result<Option<(Principal, [u8; 32])>> {
+fn session(app: &App, cookie: &str, with_csrf_token: bool) -> Result<Option<(Principal, [u8; 32])>> {
     let now = app.clock.now();
     let found = app.db.read(|db| {
         db.first(
@@ -72,7 +72,8 @@ fn session(app: &App, cookie: &str) -> Result<Option<(Principal, [u8; 32])>> {
         if now.since(last_used_at) >= USE_NOTED_EVERY.min(app.settings.session_ttl / 10) {
             note_use(app, "UPDATE sessions SET last_used_at = ? WHERE id = ?", id);
         }
-        (in_own_workspace(user_id, name, Auth::Session, Scope::ALL, Credential::Session(id)), csrf_fingerprint)
+        let credential = Credential::Session { id, with_csrf_token };
+        (in_own_workspace(user_id, name, Auth::Session, Scope::ALL, credential), csrf_fingerprint)
     }))
 }
 

@@ -45,7 +45,10 @@ impl Scope {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Credential {
-    Session(i64),
+    Session {
+        id: i64,
+        with_csrf_token: bool,
+    },
     Token(i64),
     /// From the server's settings.
     Configured,
@@ -100,18 +103,23 @@ impl Principal {
     /// Proof that the caller is a person at a browser, for what no token may do.
     pub fn person(&self) -> Result<Person<'_>> {
         match self.credential {
-            Credential::Session(session) => Ok(Person { principal: self, session }),
+            Credential::Session { id, .. } => Ok(Person { principal: self, session: id }),
             _ => {
                 Err(Error::Forbidden("only a person who is signed in with a browser may do this; no token can".into()))
             }
         }
     }
 
+    /// Whether it has shown the session's CSRF token, which another server that was sent the cookie cannot.
+    pub fn has_csrf_token(&self) -> bool {
+        matches!(self.credential, Credential::Session { with_csrf_token: true, .. })
+    }
+
     /// Its role in a workspace. A session acts in all of its user's; a token in just one.
     pub fn role_in(&self, db: &Connection, workspace: i64) -> Result<Option<Role>> {
         match self.credential {
             _ if workspace == self.workspace.id => Ok(Some(self.workspace.role)),
-            Credential::Session(_) => workspaces::role_of(db, workspace, self.user_id),
+            Credential::Session { .. } => workspaces::role_of(db, workspace, self.user_id),
             _ => Ok(None),
         }
     }
@@ -136,7 +144,7 @@ impl Principal {
     /// For a wait or stream, which can outlast its credential or its user's place in the workspace.
     pub fn recheck(&self, db: &Connection, now: Time) -> Result<()> {
         let credential_holds = match self.credential {
-            Credential::Session(id) => db.exists("SELECT 1 FROM sessions WHERE id = ?", [id])?,
+            Credential::Session { id, .. } => db.exists("SELECT 1 FROM sessions WHERE id = ?", [id])?,
             Credential::Token(id) => {
                 db.exists("SELECT 1 FROM tokens WHERE id = ?1 AND coalesce(expires_at > ?2, 1)", (id, now))?
             }

@@ -27,7 +27,7 @@ const LONGEST_OVERLAP: Duration = Duration::from_hours(30 * 24);
 pub struct Endpoint {
     pub(super) row: i64,
     pub id: String,
-    /// For a token, only its origin: the rest may be a credential.
+    /// For a token or a cookie alone, only its origin: the rest may be a credential.
     pub url: String,
     pub description: String,
     pub kinds: Vec<Kind>,
@@ -54,7 +54,7 @@ impl Endpoint {
     }
 
     fn shown_to(mut self, caller: &Principal) -> Self {
-        if caller.person().is_err() {
+        if !caller.has_csrf_token() {
             self.url = Url::parse(&self.url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
         }
         self
@@ -154,10 +154,11 @@ fn apply(app: &App, tx: &Tx<'_>, old: Endpoint, changes: Changes) -> Result<()> 
     if kinds == [Kind::RunClosed] && !share_types.is_empty() && !share_types.contains(&ShareType::Trajectory) {
         return Err(Violation::invalid("share_types", "leaves out trajectory, so run.closed could never arrive").into());
     }
-    let url = changes.url.map_or(old.url, String::from);
+    let url = changes.url.map(String::from);
     let (tags, description) = (changes.tags.unwrap_or(old.tags), changes.description.unwrap_or(old.description));
     tx.run(
-        "UPDATE endpoints SET url = ?, description = ?, kinds = ?, tags = ?, share_types = ?, format = ? WHERE id = ?",
+        "UPDATE endpoints SET url = coalesce(?, url), description = ?, kinds = ?, tags = ?, share_types = ?, format = ?
+         WHERE id = ?",
         (url, description, List(&kinds[..]), List(&tags[..]), List(&share_types[..]), format, old.row),
     )?;
 

@@ -1,4 +1,4 @@
-// Calls to the REST API. A write carries the session's CSRF token, which only this origin's storage holds.
+// Calls to the REST API. Each carries the session's CSRF token, which only this origin's storage holds.
 
 const TOKEN_KEY = "cairn.csrf";
 

@@ -4,7 +4,7 @@
 //   data-confirm="Question"  asks first
 //   data-then="/path/{id}"   goes there afterwards, with the answer's fields filled in; otherwise the page is redrawn
 //   data-done="Message"      says that it worked
-//   data-reveal="field"      shows that field of the answer this once, under the `data-done` message
+//   data-reveal="field"      shows that field of the answer under the `data-done` message; a write's is shown only once
 //
 // A field named `list[]` adds to an array. One with `data-as` is sent as a `number`, a comma-separated `list`, lines of
 // `headers`, or the time that many seconds `ago`. An empty one with `data-optional` is left out.
@@ -65,13 +65,11 @@ export async function attempt(source, work) {
   }
 }
 
-/** @param {string} title @param {string} secret */
-function reveal(title, secret) {
+/** @param {string} title @param {string} secret @param {boolean} onlyOnce */
+function reveal(title, secret, onlyOnce) {
   const button = el("button", { class: "button small", "data-copy": secret }, icon("copy"), "Copy");
-  const content = [
-    el("p", { class: "muted" }, "Copy it now. It will not be shown again."),
-    el("div", { class: "copyable" }, el("code", {}, secret), button),
-  ];
+  const content = [el("div", { class: "copyable" }, el("code", {}, secret), button)];
+  if (onlyOnce) content.unshift(el("p", { class: "muted" }, "Copy it now. It will not be shown again."));
   return showDialog(title, content, [el("button", { class: "button primary" }, "Done")]);
 }
 
@@ -83,7 +81,7 @@ async function call(source, body) {
   const [method, path] = route.split(" ");
   const answer = await api(method, path, body);
   const fields = answer?.data ?? answer;
-  if (secret) await reveal(done, fields[secret]);
+  if (secret) await reveal(done, fields[secret], method !== "GET");
   if (then) return go(fields?.csrf_token ? then : then.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(fields[name])));
   await redraw();
   if (done && !secret) toast(done.replace(/\{(\w+)\}/g, (_, name) => fields[name]));

@@ -119,7 +119,8 @@ test("a failed delivery is read and redelivered, and a paused endpoint is recove
   t.after(() => receiver.close().closeAllConnections());
   const page = await open(t, "/settings/webhooks");
   await assertAccessible(page);
-  await page.getByLabel("URL").fill(`http://127.0.0.1:${receiver.address().port}/hook`);
+  const url = `http://127.0.0.1:${receiver.address().port}/hook`;
+  await page.getByLabel("URL").fill(url);
   await page.getByLabel("Description").fill("Deploys");
   await page.getByLabel("artifact.created").check();
   await press(page, "Add endpoint");
@@ -127,7 +128,12 @@ test("a failed delivery is read and redelivered, and a paused endpoint is recove
   await page.waitForURL(/ep_/);
   const endpoint = page.url();
   assert.match(secret, /^whsec_/);
-  assert(!(await page.content()).includes(secret));
+  for (const hidden of [secret, url]) assert(!(await page.content()).includes(hidden));
+  await page.getByRole("heading", { name: "Edit" }).click();
+  await press(page, "Save");
+  await page.getByText("Endpoint saved").waitFor();
+  await press(page, "Show in full");
+  assert.equal(await revealed(page), url);
 
   await agent.share("title=release.md", "# Release");
   await page.reload();

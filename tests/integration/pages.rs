@@ -65,18 +65,38 @@ fn a_cookie_alone_reads_no_csrf_token_and_writes_nothing() {
 }
 
 #[test]
-fn a_cookie_alone_reads_an_endpoints_url_and_no_secret() {
+fn a_cookie_alone_reads_no_secret() {
     let (server, receiver) = (TestServer::start(), Receiver::accepting());
     let person = server.operator("alice");
-    let fields = json!({"url": receiver.url, "secret": "hush".repeat(8), "headers": {"Authorization": "hush"}});
+    let url = format!("{}/hush?key=hush", receiver.url);
+    let fields = json!({"url": url, "secret": "hush".repeat(8), "headers": {"Authorization": "hush"}});
     let endpoint = person.post("/v1/webhook-endpoints", fields).id(201);
     person.post("/v1/tokens", json!({"name": "laptop"})).expect(201);
     person.post("/v1/invites", json!({})).expect(201);
-    let paths = ["/settings/tokens", "/settings/server", "/v1/tokens", "/v1/invites", "/v1/sessions", "/v1/users"];
-    let paths = paths.map(String::from).into_iter();
-    let paths = paths.chain(["/settings/webhooks", "/v1/webhook-endpoints"].map(|path| format!("{path}/{endpoint}")));
-    let seen: String = paths.map(|path| page(&person.without("X-CSRF-Token"), &path)).collect();
-    assert!(seen.contains(&receiver.url));
+    let path = format!("/v1/workspaces/me/webhook-endpoints/{endpoint}");
+    let tested = person.post(&format!("{path}/test"), json!({})).expect(200);
+    let delivery = tested["data"]["delivery_id"].as_str().unwrap();
+    assert_eq!(person.patch(&path, json!({"description": "Chat"})).expect(200)["data"]["url"], url);
+    assert_eq!(person.get(&path).expect(200)["data"]["url"], url);
+    let cookie = person.without("X-CSRF-Token");
+    cookie.with("X-CSRF-Token", "guessed").get(&path).refused(403, "X-CSRF-Token");
+
+    let paths = [
+        "/settings/tokens",
+        "/settings/server",
+        "/settings/webhooks",
+        &format!("/settings/webhooks/{endpoint}"),
+        &format!("/settings/webhooks/{delivery}"),
+        "/v1/tokens",
+        "/v1/invites",
+        "/v1/sessions",
+        "/v1/users",
+        "/v1/webhook-endpoints",
+        &path,
+        &format!("/v1/webhook-deliveries/{delivery}"),
+    ];
+    let seen = paths.map(|path| page(&cookie, path)).concat();
+    assert!(seen.contains(receiver.url.split("/hook").next().unwrap()));
     for secret in ["hush", "cairn_pat_", "cairn_inv_", "cairn_ses_", "$argon2"] {
         assert!(!seen.contains(secret), "{secret}");
     }

@@ -46,7 +46,13 @@ pub(super) fn endpoint(call: &Call<'_>, person: Person<'_>, endpoint: &Endpoint)
             }
             .padded {
                 dl.facts {
-                    dt { "URL" } dd { code { (marked(&endpoint.url)) } }
+                    dt { "URL" }
+                    dd {
+                        code { (marked(&endpoint.url)) "/…" } " "
+                        button.button.small data-key="url" data-api=(route("GET", "")) data-reveal="url" data-done="The endpoint's URL" {
+                            "Show in full"
+                        }
+                    }
                     dt { "Format" } dd { (endpoint.format) }
                     dt { "Events" } dd { (list(endpoint.kinds.iter().map(ToString::to_string).collect())) }
                     @if !endpoint.tags.is_empty() { dt { "Tags" } dd { (list(endpoint.tags.clone())) } }

@@ -35,7 +35,7 @@ pub(super) fn route(method: &str, person: Person<'_>, rest: &str) -> String {
     format!("{method} /v1/workspaces/{}/webhook-{rest}", person.workspace().handle())
 }
 
-/// Its description, or else its host: the rest of its address may be a credential.
+/// Its description, or else its host.
 pub(super) fn name(endpoint: &Endpoint) -> Markup {
     let host =
         || url::Url::parse(&endpoint.url).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or_default();
@@ -117,7 +117,9 @@ fn render(call: &Call<'_>, person: Person<'_>) -> Result<Markup> {
 pub(super) fn fields(endpoint: Option<&Endpoint>) -> Markup {
     html! {
         label.field {
-            "URL" input type="url" name="url" value=[endpoint.map(|it| &it.url)] placeholder="https://ci.example.com/hooks/cairn" required;
+            "URL"
+            input type="url" name="url" placeholder="https://ci.example.com/hooks/cairn" required[endpoint.is_none()] data-optional;
+            @if endpoint.is_some() { small { "Leave this empty to keep it." } }
         }
         .fields {
             label.field { "Description" input name="description" value=[endpoint.map(|it| &it.description)]; }
