@@ -77,6 +77,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     log::info!(signal; "stopping");
     drop(server);
     // So that a copy of the database's one file is whole. If it cannot be done, the next start reads the log.
-    app.db.checkpoint().unwrap_or_else(|error| log::warn!(error:%; "the write-ahead log was left as it is"));
+    if let Err(error) = app.db.checkpoint() {
+        log::warn!(error:%; "the write-ahead log was left as it is");
+    }
     Ok(())
 }

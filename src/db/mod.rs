@@ -1,6 +1,7 @@
 //! The SQLite file: one writer thread with shared commits, and a pool of readers.
 
 mod backup;
+mod checkpoint;
 mod folder;
 mod migrations;
 mod query;
@@ -146,15 +147,15 @@ impl Db {
                 Ok(before.saturating_sub(free_pages(tx)?))
             })?;
         }
-        if self.owes_checkpoint.load(Ordering::Relaxed) && checkpoint(&self.file)? {
+        if self.owes_checkpoint.load(Ordering::Relaxed) && self.checkpoint()? {
             self.owes_checkpoint.store(false, Ordering::Relaxed);
         }
         Ok(())
     }
 
-    /// Moves the write-ahead log into the database file and empties it, unless that would keep writers waiting.
-    pub fn checkpoint(&self) -> Result<()> {
-        checkpoint(&self.file).map(drop)
+    /// Moves the write-ahead log into the database file and empties it, unless a reader is in the way. Says if it did.
+    pub fn checkpoint(&self) -> Result<bool> {
+        checkpoint::empty_log(&self.file)
     }
 }
 
@@ -162,14 +163,6 @@ impl Db {
 pub fn inspect(folder: &Folder) -> Result<Connection> {
     let connection = connect(&folder.database(), OpenFlags::empty())?;
     migrations::refuse_newer(&connection).map(|()| connection)
-}
-
-/// Says whether the log is now empty.
-fn checkpoint(file: &Path) -> Result<bool> {
-    let connection = connect(file, OpenFlags::empty())?;
-    connection.busy_timeout(Duration::from_millis(20))?;
-    connection.all("PRAGMA wal_checkpoint(PASSIVE)", (), |_| Ok(()))?;
-    connection.value("PRAGMA wal_checkpoint(TRUNCATE)", ()).map(|was_blocked: bool| !was_blocked)
 }
 
 fn connect(file: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {

@@ -68,7 +68,7 @@ impl Reserve {
         if is_low {
             self.hold(LAST_BYTES);
             // The log may be what took the room, as after an upload that did not fit.
-            super::checkpoint(&self.database).ok();
+            super::checkpoint::empty_log(&self.database).ok();
             is_low = self.is_low();
             self.take();
             self.shortages.0.try_send(()).ok();

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 use rusqlite::Connection;
 
-use super::{Query, Reserve};
+use super::{Query, Reserve, checkpoint};
 use crate::base::clock::{Clock, Time};
 use crate::base::error::{Error, Result};
 use crate::base::threads::{catch_panic, spawn_vital};
@@ -19,7 +19,7 @@ const LONGEST_BATCH: Duration = Duration::from_millis(4);
 
 /// With no job for this long, the writer has time for a checkpoint of this many pages or more.
 const LULL: Duration = Duration::from_micros(500);
-const WORTH_A_CHECKPOINT: u64 = 300;
+const WORTH_A_CHECKPOINT: i64 = 300;
 const BEGIN: &str = "BEGIN IMMEDIATE";
 
 /// One job's part of a transaction.
@@ -138,20 +138,10 @@ pub fn start(connection: Connection, clock: Clock, reserve: Option<Arc<Reserve>>
 /// otherwise make within it. Under a heavy load, few large ones are cheaper.
 fn after_lull(connection: &Connection, jobs: &Receiver<Job>) -> Option<Job> {
     jobs.recv_timeout(LULL).ok().or_else(|| {
-        checkpoint_if_worthwhile(connection).unwrap_or_else(|error| log::debug!(error:%; "a checkpoint was put off"));
+        checkpoint::catch_up_if_behind(connection, WORTH_A_CHECKPOINT)
+            .unwrap_or_else(|error| log::debug!(error:%; "a checkpoint was put off"));
         jobs.recv().ok()
     })
-}
-
-fn checkpoint_if_worthwhile(connection: &Connection) -> Result<()> {
-    let pages_behind = connection.first("PRAGMA wal_checkpoint(NOOP)", (), |row| {
-        let (_, logged, moved): (bool, u64, u64) = (row.take()?, row.take()?, row.take()?);
-        Ok(logged - moved)
-    })?;
-    if pages_behind >= Some(WORTH_A_CHECKPOINT) {
-        connection.exists("PRAGMA wal_checkpoint(PASSIVE)", ())?;
-    }
-    Ok(())
 }
 
 /// Gives the number of jobs.

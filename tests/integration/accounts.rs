@@ -6,7 +6,7 @@ use std::process::Stdio;
 use cairn::identity::invites;
 use serde_json::{Value, json};
 
-use crate::support::{Client, Process, Reply, TestServer, each};
+use crate::support::{Client, Process, Reply, TestServer, each, eventually};
 
 const PASSWORD: &str = "correct horse";
 
@@ -80,7 +80,7 @@ fn signing_in_gives_a_guarded_cookie_and_the_csrf_token_once() {
         .send("POST", "/v1/artifacts", "x")
         .refused(403, "X-CSRF-Token");
 
-    server.app().db.checkpoint().unwrap();
+    eventually("a checkpoint", || server.app().db.checkpoint().unwrap().then_some(()));
     let stored = String::from_utf8_lossy(&std::fs::read(server.folder.path().join("cairn.db")).unwrap()).into_owned();
     assert!(
         stored.contains("$argon2id$")

@@ -75,6 +75,9 @@ fn the_folder_shrinks_later_if_a_reader_was_in_the_way() {
         Ok(megabytes(&server))
     };
     assert!(server.app().db.read(keep_house_while_reading).unwrap() >= empty + 9);
-    server.keep_house();
-    assert!(megabytes(&server) <= empty + 2);
+    // The indexer is a reader too, and may be in the way once more.
+    eventually("the folder to shrink", || {
+        server.keep_house();
+        (megabytes(&server) <= empty + 2).then_some(())
+    });
 }
