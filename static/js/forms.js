@@ -23,12 +23,15 @@ const READERS = {
   ago: (text) => new Date(Date.now() - 1000 * Number(text)).toISOString(),
 };
 
+/** @param {HTMLInputElement} field */
+const isChoice = (field) => ["checkbox", "radio"].includes(field.type);
+
 /** @param {HTMLElement} form */
 function fieldsOf(form) {
   /** @type {Record<string, any>} */
   const body = {};
   for (const field of /** @type {HTMLInputElement[]} */ (findAll("[name]", form))) {
-    const isOff = ["checkbox", "radio"].includes(field.type) && !field.checked;
+    const isOff = isChoice(field) && !field.checked;
     if (field.name.endsWith("[]")) (body[field.name.slice(0, -2)] ??= []).push(...(isOff ? [] : [field.value]));
     else if (isOff || (field.value === "" && "optional" in field.dataset)) continue;
     else body[field.name] = field.dataset.as ? READERS[field.dataset.as](field.value) : field.value;
@@ -36,10 +39,24 @@ function fieldsOf(form) {
   return body;
 }
 
-/** Draws the page's content anew, keeping the place on it. */
+/** Moves each field that was changed and not yet sent to its place in `page`. @param {Document} page */
+function carryEditsTo(page) {
+  for (const field of /** @type {HTMLInputElement[]} */ (findAll("[data-unsent]"))) {
+    const form = `form[data-api="${CSS.escape(field.form?.dataset.api ?? "")}"]`;
+    const choice = isChoice(field) ? `[value="${CSS.escape(field.value)}"]` : "";
+    const place = find(`${form} [name="${CSS.escape(field.name)}"]${choice}`, page);
+    place?.closest("details")?.setAttribute("open", "");
+    place?.replaceWith(field);
+  }
+}
+
+/** Draws the page's content anew, keeping the place on it and what was being typed. */
 export async function redraw() {
-  const [fresh, main] = [find("main", await fetchHtml(location.href)), find("main")];
-  keepingFocus(main, () => main?.replaceChildren(...(fresh?.childNodes ?? [])));
+  const [page, main] = [await fetchHtml(location.href), find("main")];
+  keepingFocus(main, () => {
+    carryEditsTo(page);
+    main?.replaceChildren(...(find("main", page)?.childNodes ?? []));
+  });
 }
 
 /**
@@ -80,6 +97,7 @@ async function call(source, body) {
   if (confirm && !(await confirmed(confirm, action))) return;
   const [method, path] = route.split(" ");
   const answer = await api(method, path, body);
+  for (const field of findAll("[data-unsent]", source)) delete field.dataset.unsent;
   const fields = answer?.data ?? answer;
   if (secret) await reveal(done, fields[secret], method !== "GET");
   if (then) return go(fields?.csrf_token ? then : then.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(fields[name])));
@@ -93,6 +111,8 @@ function go(url) {
   if (here === there) location.reload();
   else location.assign(url);
 }
+
+on("input", "main form[data-api] [name]:not([data-submits])", (field) => field.toggleAttribute("data-unsent", true));
 
 on("submit", "form[data-api]", (form, event) => {
   event.preventDefault();

@@ -164,3 +164,32 @@ test("a failed delivery is read and redelivered, and a paused endpoint is recove
   await press(page, "Send a test");
   await page.getByRole("heading", { name: "endpoint.tested Delivered" }).waitFor();
 });
+
+test("a button elsewhere on the page leaves what is being typed, and only that", async (t) => {
+  const page = await open(t, "/settings/webhooks");
+  await page.locator("details.fold").evaluate((fold) => (fold.open = true));
+  await page.getByLabel("URL").fill(`${server.url}/never-called`);
+  await page.getByLabel("review.rejected").check();
+  await press(page, "Add endpoint");
+  await revealed(page);
+  await page.waitForURL(/ep_/);
+  await page.getByRole("heading", { name: "Edit" }).click();
+  await page.getByLabel("Description").fill("Half typed");
+  await page.getByLabel("review.approved").check();
+  await page.getByLabel("review.rejected").uncheck();
+  await page.getByLabel("Extra headers").fill("X-Key: 1");
+  await press(page, "Pause");
+  await page.getByText("Endpoint paused").waitFor();
+  await press(page, "Enable");
+  await page.getByText("Endpoint enabled").waitFor();
+  assert.equal(await page.getByLabel("Description").inputValue(), "Half typed");
+  assert.equal(await page.getByLabel("Extra headers").inputValue(), "X-Key: 1");
+  assert.deepEqual(await page.locator("input:checked").evaluateAll((boxes) => boxes.map((box) => box.value)), ["review.approved"]);
+
+  await press(page, "Save");
+  await page.getByRole("heading", { name: "Half typed" }).waitFor();
+  assert.equal(await page.getByLabel("Extra headers").inputValue(), "");
+  await press(page, "Delete");
+  await press(page, "Delete");
+  await page.waitForURL(/webhooks(\?|$)/);
+});
