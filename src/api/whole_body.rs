@@ -15,7 +15,7 @@ impl Call<'_> {
         limit: BodyLimit,
         answer: impl FnOnce(&mut Self, Vec<u8>) -> Result<T>,
     ) -> Result<T> {
-        let (app, mut start) = (self.app, Vec::new());
+        let (app, mut start) = (self.app, Vec::with_capacity(1024));
         let mut body = self.request.body(limit)?;
         if (body.by_ref().take(LARGE).read_to_end(&mut start)? as u64) < LARGE {
             drop(body);

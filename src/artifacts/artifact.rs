@@ -131,15 +131,15 @@ impl Artifact {
     }
 
     pub fn path(&self) -> String {
-        ids::path(&self.id, self.share_type)
+        ids::address("", &self.id, self.share_type)
     }
 
     pub fn url(&self, app: &App) -> String {
-        format!("{}{}", app.settings.base_url, self.path())
+        ids::address(&app.settings.base_url, &self.id, self.share_type)
     }
 
     pub fn mcp_url(&self) -> String {
-        format!("mcp://cairn{}", self.path())
+        ids::address("mcp://cairn", &self.id, self.share_type)
     }
 
     pub fn has_expired(&self, now: Time) -> bool {

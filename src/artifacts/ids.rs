@@ -9,9 +9,9 @@ pub fn new_id() -> String {
     random::id(LENGTH)
 }
 
-/// What follows the origin, or `mcp://cairn`, in its address.
-pub fn path(id: &str, share_type: ShareType) -> String {
-    if share_type == ShareType::Trajectory { format!("/run/{id}") } else { format!("/{id}") }
+/// Under an origin or `mcp://cairn`; with an empty `base`, only the path.
+pub fn address(base: &str, id: &str, share_type: ShareType) -> String {
+    [base, if share_type == ShareType::Trajectory { "/run/" } else { "/" }, id].concat()
 }
 
 /// The id in any form that a person or agent may paste: bare, as a link, or as an `mcp://` address.

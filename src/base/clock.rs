@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use parking_lot::Mutex;
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -74,18 +75,18 @@ impl Sub<Duration> for Time {
     }
 }
 
+const TO_THE_MILLISECOND: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+
 impl fmt::Display for Time {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:.3}", self.timestamp().unwrap_or(Timestamp::MAX))
+        out.write_str(&TO_THE_MILLISECOND.timestamp_to_string(&self.timestamp().unwrap_or(Timestamp::MAX)))
     }
 }
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.timestamp() {
-            Some(_) => serializer.collect_str(self),
-            None => Err(serde::ser::Error::custom("a time is out of range")),
-        }
+        let moment = self.timestamp().ok_or_else(|| serde::ser::Error::custom("a time is out of range"))?;
+        serializer.serialize_str(&TO_THE_MILLISECOND.timestamp_to_string(&moment))
     }
 }
 

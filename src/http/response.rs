@@ -21,6 +21,8 @@ const DEFAULT_HEADERS: &[(&str, &str)] = &[
     ("X-Frame-Options", "DENY"),
 ];
 
+const USUAL_HEAD: usize = 1024;
+
 type Producer = Box<dyn FnOnce(&mut dyn Write) -> Result<()> + Send>;
 
 pub struct Response {
@@ -154,17 +156,20 @@ impl Response {
                 return headers.into_iter().fold(made, |made, (name, value)| made.header(name, value)).write(out, to);
             }
             Body::Bytes(bytes) => {
-                let mut message = head(status, &headers, Some(bytes.len() as u64), to)?;
                 let body = if to.wants_no_body { &[][..] } else { &bytes[..] };
                 // One write for a small response saves a wake-up of the gate; a large one is not worth copying.
                 let (first, rest) = body.split_at(body.len().min(64 * 1024));
+                let mut message = Vec::with_capacity(USUAL_HEAD + first.len());
+                write_head(&mut message, status, &headers, Some(bytes.len() as u64), to)?;
                 message.extend_from_slice(first);
                 out.write_all(&message)?;
                 out.write_all(rest)?;
             }
             Body::Produced { length, producer, .. } => {
                 // Closing is the only way to tell the client that making the body failed.
-                out.write_all(&head(status, &headers, length, &Addressee { close: true, ..*to })?)?;
+                let mut head = Vec::with_capacity(USUAL_HEAD);
+                write_head(&mut head, status, &headers, length, &Addressee { close: true, ..*to })?;
+                out.write_all(&head)?;
                 if !to.wants_no_body {
                     produce(producer, out, length.is_none() && to.understands_chunks)?;
                 }
@@ -174,8 +179,13 @@ impl Response {
     }
 }
 
-fn head(status: u16, headers: &[(&str, Cow<'_, str>)], length: Option<u64>, to: &Addressee<'_>) -> io::Result<Vec<u8>> {
-    let mut head = Vec::with_capacity(2048);
+fn write_head(
+    mut head: &mut Vec<u8>,
+    status: u16,
+    headers: &[(&str, Cow<'_, str>)],
+    length: Option<u64>,
+    to: &Addressee<'_>,
+) -> io::Result<()> {
     write!(head, "HTTP/1.1 {status} {}\r\nDate: ", tiny_http::StatusCode(status).default_reason_phrase())?;
     DateTimePrinter::new().print_timestamp_rfc9110(&Timestamp::now(), &mut head).map_err(io::Error::other)?;
     let own = headers.iter().map(|(name, value)| (*name, value.as_ref()));
@@ -195,7 +205,7 @@ fn head(status: u16, headers: &[(&str, Cow<'_, str>)], length: Option<u64>, to: 
         write!(head, "\r\nConnection: close")?;
     }
     head.extend_from_slice(b"\r\n\r\n");
-    Ok(head)
+    Ok(())
 }
 
 fn produce(producer: Producer, out: &mut dyn Write, chunked: bool) -> Result<()> {

@@ -135,10 +135,9 @@ impl Principal {
     }
 
     /// The same bearer, calling through MCP from a client that describes itself as `client`.
-    pub fn via_mcp(mut self, client: Option<String>) -> Self {
+    pub fn act_via_mcp(&mut self, client: Option<String>) {
         self.actor.channel = Channel::Mcp;
         self.actor.on_behalf_of = client;
-        self
     }
 
     /// For a wait or stream, which can outlast its credential or its user's place in the workspace.

@@ -2,9 +2,10 @@
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::rpc::{Fault, INVALID_PARAMS, INVALID_REQUEST, Request};
+use super::message::{ClientInfo, Request};
+use super::rpc::{Fault, INVALID_PARAMS, INVALID_REQUEST};
 use crate::base::random;
 use crate::http;
 
@@ -41,12 +42,12 @@ impl Headers {
 
     /// Checks that they agree with the request. Gives its era, and the client's `name/version` if it has said.
     pub fn identify(&self, request: &Request) -> Result<(Era, Option<String>), Fault> {
-        let meta = &request.params["_meta"];
-        let revision = meta["io.modelcontextprotocol/protocolVersion"].as_str();
+        let meta = &request.params.meta;
+        let revision = meta.revision.as_str();
         if revision.is_none() && self.revision.as_deref() != Some(STATELESS) {
             return self.in_session(request).map(|client| (Era::Handshake, client));
         }
-        let Some(revision) = revision.filter(|_| meta["io.modelcontextprotocol/clientCapabilities"].is_object()) else {
+        let Some(revision) = revision.filter(|_| meta.capabilities.is_object()) else {
             let what = "params._meta must hold io.modelcontextprotocol/protocolVersion and …/clientCapabilities";
             return Err(Fault::new(INVALID_PARAMS, what).with_status(400));
         };
@@ -56,12 +57,12 @@ impl Headers {
         }
         agree("Mcp-Method", self.method.as_deref(), Some(&request.method))?;
         let subject = match request.method.as_str() {
-            "tools/call" | "prompts/get" => request.params["name"].as_str(),
-            "resources/read" => request.params["uri"].as_str(),
+            "tools/call" | "prompts/get" => request.params.name.as_str(),
+            "resources/read" => request.params.uri.as_str(),
             _ => None,
         };
         agree("Mcp-Name", self.decoded_name().as_deref().or(self.name.as_deref()), subject)?;
-        Ok((Era::Stateless, client_name(&meta["io.modelcontextprotocol/clientInfo"])))
+        Ok((Era::Stateless, client_name(&meta.client_info)))
     }
 
     fn decoded_name(&self) -> Option<String> {
@@ -94,21 +95,22 @@ pub fn negotiate(asked: &str) -> &'static str {
 /// A session is only its client's name, which the id itself holds, so it outlasts any restart. It is no credential,
 /// and needs no signature: a client could as well give any name to `initialize`.
 pub fn new_session(initialize: &Request) -> String {
-    let name = client_name(&initialize.params["clientInfo"]).unwrap_or_default();
+    let name = client_name(&initialize.params.client_info).unwrap_or_default();
     format!("{}.{}", random::id(22), BASE64_URL_SAFE_NO_PAD.encode(name))
 }
 
-fn client_name(info: &Value) -> Option<String> {
-    let name = tidy(info["name"].as_str()?)?;
-    match info["version"].as_str().and_then(tidy) {
+fn client_name(info: &ClientInfo) -> Option<String> {
+    let name = tidy(info.name.as_str()?)?;
+    match info.version.as_str().and_then(tidy) {
         Some(version) => tidy(&format!("{name}/{version}")),
         None => Some(name),
     }
 }
 
 fn tidy(text: &str) -> Option<String> {
-    let line = text[..text.floor_char_boundary(LONGEST_CLIENT_NAME)].replace(char::is_control, " ");
-    Some(line.trim().to_owned()).filter(|line| !line.is_empty())
+    let is_blank = |character: char| character.is_whitespace() || character.is_control();
+    let line = text[..text.floor_char_boundary(LONGEST_CLIENT_NAME)].trim_matches(is_blank);
+    (!line.is_empty()).then(|| line.replace(char::is_control, " "))
 }
 
 /// A proxy may act on the header, so it must say what the body does.
@@ -136,14 +138,14 @@ mod tests {
 
         #[test]
         fn a_session_keeps_any_name_as_one_short_line(name in "(?s).{0,150}", version in "(?s).{0,20}") {
-            let info = json!({"name": name, "version": version});
-            let mut request = Request { id: 1.into(), method: "ping".into(), params: json!({"clientInfo": info}) };
+            let client_info = ClientInfo { name: name.into(), version: version.into() };
+            let params = crate::mcp::message::Params { client_info, ..Default::default() };
+            let request = Request { id: 1.into(), method: "ping".into(), params };
             let session = new_session(&request);
             prop_assert!(session.bytes().all(|byte| byte.is_ascii_graphic()));
-            request.params = Value::Null;
             let headers = Headers { revision: None, session: Some(session), method: None, name: None };
             let (_, kept) = headers.identify(&request).unwrap();
-            prop_assert_eq!(&kept, &client_name(&info));
+            prop_assert_eq!(&kept, &client_name(&request.params.client_info));
             prop_assert!(kept.is_none_or(|kept| kept.len() <= LONGEST_CLIENT_NAME && !kept.contains(char::is_control)));
         }
     }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::era::{self, Era, REVISIONS};
-use super::rpc::{Fault, METHOD_NOT_FOUND, Request};
+use super::message::{Request, text_param};
+use super::rpc::{Fault, METHOD_NOT_FOUND};
 use super::{Context, prompts, resources, tools};
 use crate::base::error::quoted;
 
@@ -22,9 +23,9 @@ const FIXED: Caching = Some((300_000, "public"));
 const FLEETING: Caching = Some((0, "private"));
 
 /// Gives the result, encoded.
-pub fn answer(context: &Context<'_>, era: Era, request: Request) -> Result<Vec<u8>, Fault> {
+pub fn answer(context: &Context<'_>, era: Era, request: Box<Request>) -> Result<Vec<u8>, Fault> {
     let mut result = if request.method == "tools/call" {
-        tools::call(context, request)?.encode()
+        tools::call(context, request.params)?
     } else {
         let (mut result, caching) = plain(context, era, &request)?;
         if let (Era::Stateless, Some((life, scope))) = (era, caching) {
@@ -41,11 +42,12 @@ pub fn answer(context: &Context<'_>, era: Era, request: Request) -> Result<Vec<u
 }
 
 fn plain(context: &Context<'_>, era: Era, request: &Request) -> Result<(Value, Caching), Fault> {
-    let fault = |error| Fault::of(&error, context.request_id);
+    let (params, fault) = (&request.params, |error| Fault::of(&error, context.request_id));
     Ok(match (request.method.as_str(), era) {
         ("initialize", Era::Handshake) => {
             let mut welcome = introduction();
-            welcome["protocolVersion"] = era::negotiate(request.text_param("protocolVersion")?).into();
+            welcome["protocolVersion"] =
+                era::negotiate(text_param("protocolVersion", &params.protocol_version)?).into();
             welcome["serverInfo"] = server_info();
             (welcome, None)
         }
@@ -58,13 +60,11 @@ fn plain(context: &Context<'_>, era: Era, request: &Request) -> Result<(Value, C
         ("ping" | "logging/setLevel", Era::Handshake) => (json!({}), None),
         ("tools/list", _) => (tools::list(), FIXED),
         ("prompts/list", _) => (prompts::list(), FIXED),
-        ("prompts/get", _) => (prompts::get(request.text_param("name")?)?, None),
+        ("prompts/get", _) => (prompts::get(text_param("name", &params.name)?)?, None),
         ("resources/templates/list", _) => (resources::templates(), FIXED),
-        ("resources/list", _) => {
-            (resources::list(context, request.params["cursor"].as_str()).map_err(fault)?, FLEETING)
-        }
-        ("resources/read", _) => (resources::read(context, era, request.text_param("uri")?)?, FLEETING),
-        ("completion/complete", _) => (resources::complete(context, &request.params).map_err(fault)?, None),
+        ("resources/list", _) => (resources::list(context, params.cursor.as_str()).map_err(fault)?, FLEETING),
+        ("resources/read", _) => (resources::read(context, era, text_param("uri", &params.uri)?)?, FLEETING),
+        ("completion/complete", _) => (resources::complete(context, params).map_err(fault)?, None),
         (method, _) => {
             // To a client with a session, a 404 would mean that the session has ended.
             let status = if era == Era::Stateless { 404 } else { 200 };

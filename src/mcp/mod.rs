@@ -4,6 +4,7 @@
 
 mod arguments;
 mod era;
+mod message;
 mod methods;
 mod prompts;
 mod resources;

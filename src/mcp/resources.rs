@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::era::Era;
+use super::message::Params;
 use super::rpc::Fault;
 use crate::api::wire;
 use crate::artifacts::{self, Artifact, BinFilter, Described, File, Opened, Selection, access};
@@ -51,8 +52,8 @@ pub fn list(context: &Context<'_>, cursor: Option<&str>) -> Result<Value> {
 }
 
 /// Suggests ids for the templates. The prompt has no arguments.
-pub fn complete(context: &Context<'_>, params: &Value) -> Result<Value> {
-    let (template, typed) = (params["ref"]["uri"].as_str(), params["argument"]["value"].as_str().unwrap_or_default());
+pub fn complete(context: &Context<'_>, params: &Params) -> Result<Value> {
+    let (template, typed) = (params.r#ref["uri"].as_str(), params.argument["value"].as_str().unwrap_or_default());
     let suits = |artifact: &Artifact| {
         let is_run = artifact.share_type == ShareType::Trajectory;
         template.is_some_and(|template| is_run == (template == RUN_TEMPLATE)) && artifact.id.starts_with(typed)

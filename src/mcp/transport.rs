@@ -1,9 +1,13 @@
 //! Streamable HTTP. The server never speaks first, so every answer is plain JSON and there is no stream.
 
+use std::fmt::Display;
+
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::era::{self, Era, Headers};
-use super::rpc::{Fault, INVALID_REQUEST, PARSE_ERROR, Reply, Request};
+use super::message::{Message, Request};
+use super::rpc::{Fault, INVALID_REQUEST, PARSE_ERROR, Reply};
 use super::{Context, methods, tools};
 use crate::api::{Call, Route, oauth};
 use crate::app::App;
@@ -52,27 +56,25 @@ fn post(call: &mut Call<'_>, caller: Principal) -> Result<Response> {
 
 fn receive(call: &Call<'_>, caller: Principal, bytes: Vec<u8>) -> Result<Response> {
     check_weight("body", &bytes)?;
-    let body = serde_json::from_slice::<Value>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    let length = bytes.len() as u64;
+    let (body, length) = (Body::read(&bytes), bytes.len() as u64);
     drop(bytes);
     let body = match body {
         Ok(body) => body,
-        Err(error) => return refuse(PARSE_ERROR, &format!("the body is not JSON: {error}")),
+        Err(fault) => return refuse(fault),
     };
-    let messages = body.as_array().map_or(std::slice::from_ref(&body), Vec::as_slice);
-    if !(1..=LARGEST_BATCH).contains(&messages.len()) {
-        return refuse(INVALID_REQUEST, &format!("a batch holds 1 to {LARGEST_BATCH} messages"));
-    }
+    let messages = match &body {
+        Body::One(message) => std::slice::from_ref(message),
+        Body::Batch(messages) => messages,
+    };
     // An answer repeats parts of its message, and stays in memory until the client has read it.
-    let is_heavy = |message: &Value| weight_beside_arguments(message) > BodyLimit::SMALL.bytes;
-    if length > BodyLimit::SMALL.bytes && messages.iter().any(is_heavy) {
-        let most = BodyLimit::SMALL.bytes;
-        return refuse(
-            INVALID_REQUEST,
-            &format!("a message is over the limit of {most} bytes beside a tool's arguments"),
-        );
+    let most = BodyLimit::SMALL.bytes;
+    if length > most && messages.iter().any(|message| message.weight() > most) {
+        let problem = format!("a message is over the limit of {most} bytes beside a tool's arguments");
+        return refuse(Fault::new(INVALID_REQUEST, problem));
     }
-    let waits = messages.iter().any(|message| message["params"]["name"].as_str().is_some_and(tools::waits));
+    let waits = messages.iter().any(|message| {
+        matches!(message, Message::Request(request) if request.params.name.as_str().is_some_and(tools::waits))
+    });
     let mut exchange = Exchange {
         app: call.app.clone(),
         caller,
@@ -83,8 +85,8 @@ fn receive(call: &Call<'_>, caller: Principal, bytes: Vec<u8>) -> Result<Respons
     match waits {
         false => Ok(exchange.respond(body)),
         // Content would stay in memory for the whole wait, and several waits would outlast the connection.
-        true if length > BodyLimit::SMALL.bytes || messages.len() > 1 => {
-            refuse(INVALID_REQUEST, "a call that waits must come alone, and without content")
+        true if length > most || messages.len() > 1 => {
+            refuse(Fault::new(INVALID_REQUEST, "a call that waits must come alone, and without content"))
         }
         true => {
             let challenge = oauth::challenge(call);
@@ -96,25 +98,36 @@ fn receive(call: &Call<'_>, caller: Principal, bytes: Vec<u8>) -> Result<Respons
     }
 }
 
-/// About how many bytes a message has outside `params.arguments`.
-fn weight_beside_arguments(message: &Value) -> u64 {
-    fn weight(value: &Value) -> usize {
-        match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(|item| 1 + weight(item)).sum(),
-            Value::Object(fields) => fields.iter().map(|(name, field)| 1 + name.len() + weight(field)).sum(),
-            _ => 0,
+enum Body {
+    One(Message),
+    Batch(Vec<Message>),
+}
+
+impl Body {
+    fn read(bytes: &[u8]) -> Result<Self, Fault> {
+        let text = str::from_utf8(bytes).map_err(not_json)?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        if !text.trim_ascii_start().starts_with('[') {
+            return Message::read(text).map(Self::One).map_err(not_json);
         }
+        let batch: Vec<&RawValue> = serde_json::from_str(text).map_err(not_json)?;
+        if !(1..=LARGEST_BATCH).contains(&batch.len()) {
+            return Err(Fault::new(INVALID_REQUEST, format!("a batch holds 1 to {LARGEST_BATCH} messages")));
+        }
+        batch.iter().map(|json| Message::read(json.get()).map_err(not_json)).collect::<Result<_, _>>().map(Self::Batch)
     }
-    (weight(message) - weight(&message["params"]["arguments"])) as u64
+}
+
+fn not_json(error: impl Display) -> Fault {
+    Fault::new(PARSE_ERROR, format!("the body is not JSON: {error}"))
 }
 
 fn json(status: u16, encoded: Vec<u8>) -> Response {
     Response::bytes(status, "application/json", encoded)
 }
 
-fn refuse(code: i32, message: &str) -> Result<Response> {
-    Ok(json(400, Reply { id: Value::Null, outcome: Err(Fault::new(code, message)) }.encode()))
+fn refuse(fault: Fault) -> Result<Response> {
+    Ok(json(400, Reply { id: Value::Null, outcome: Err(fault) }.encode()))
 }
 
 struct Exchange {
@@ -126,32 +139,33 @@ struct Exchange {
 }
 
 impl Exchange {
-    fn respond(&mut self, body: Value) -> Response {
+    fn respond(&mut self, body: Body) -> Response {
         let response = match body {
-            Value::Array(batch) => {
+            Body::Batch(batch) => {
                 let replies: Vec<_> =
                     batch.into_iter().filter_map(|message| Some(self.reply(message)?.encode())).collect();
                 (!replies.is_empty()).then(|| json(200, [b"[", &replies.join(&b',')[..], b"]"].concat()))
             }
-            message => self.reply(message).map(|reply| json(reply.status(), reply.encode())),
+            Body::One(message) => self.reply(message).map(|reply| json(reply.status(), reply.encode())),
         };
         let response = response.unwrap_or_else(|| Response::empty(202));
         self.new_session.take().into_iter().fold(response, |response, id| response.header("Mcp-Session-Id", id))
     }
 
-    fn reply(&mut self, message: Value) -> Option<Reply> {
-        Some(match Request::read(message).transpose()? {
-            Ok(mut request) => Reply { id: request.id.take(), outcome: self.answer(request) },
-            Err((id, fault)) => Reply { id, outcome: Err(fault) },
-        })
+    fn reply(&mut self, message: Message) -> Option<Reply> {
+        match message {
+            Message::Request(mut request) => Some(Reply { id: request.id.take(), outcome: self.answer(request) }),
+            Message::Malformed(id) => Some(Message::refusal(id)),
+            Message::Unanswered => None,
+        }
     }
 
-    fn answer(&mut self, request: Request) -> Result<Vec<u8>, Fault> {
+    fn answer(&mut self, request: Box<Request>) -> Result<Vec<u8>, Fault> {
         let (era, mut client) = self.headers.identify(&request)?;
         client.iter_mut().for_each(|name| self.app.redactor().mask(name));
         let session = (era == Era::Handshake && request.method == "initialize").then(|| era::new_session(&request));
-        let caller = self.caller.clone().via_mcp(client);
-        let context = Context { app: &self.app, caller: &caller, request_id: &self.request_id };
+        self.caller.act_via_mcp(client);
+        let context = Context { app: &self.app, caller: &self.caller, request_id: &self.request_id };
         methods::answer(&context, era, request).inspect(|_| self.new_session = session)
     }
 }

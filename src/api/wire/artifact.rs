@@ -110,6 +110,7 @@ impl<'a> Member<'a> {
 impl<'a> Artifact<'a> {
     pub fn of(app: &App, described: &'a Described) -> Self {
         let artifact = &described.artifact;
+        let file = artifact.file();
         let life = artifact.expires_at.map(|expires_at| expires_at.since(app.clock.now()));
         Self {
             id: &artifact.id,
@@ -119,9 +120,9 @@ impl<'a> Artifact<'a> {
             title: artifact.title.as_deref(),
             size: artifact.size,
             media_type: &artifact.media_type,
-            previewable: artifact.file().is_none_or(|file| file.is_previewable(app)),
+            previewable: file.as_ref().is_none_or(|file| file.is_previewable(app)),
             checksum: artifact.checksum.as_deref(),
-            badge: artifact.badge(),
+            badge: file.map_or_else(|| artifact.badge(), |file| file.badge()),
             provenance: Provenance::of(artifact),
             visibility: artifact.visibility,
             tags: &artifact.tags,

@@ -1,5 +1,6 @@
 //! One page of some content. The pages, decoded and joined, are always the exact bytes.
 
+use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 use base64::Engine;
@@ -47,7 +48,9 @@ impl Window {
 
 #[derive(Serialize)]
 pub struct Body {
-    body: String,
+    /// Added to a result with `add_text`.
+    #[serde(skip)]
+    pub body: String,
     body_encoding: Encoding,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     body_truncated: bool,
@@ -114,8 +117,8 @@ pub fn of_output(app: &App, extent: Extent, window: Window) -> Result<Body> {
 pub fn of_file(app: &App, file: &File, whole: Option<Vec<u8>>, window: Window) -> Result<Body> {
     let (size, media_type) = (file.extent.size, &file.nature.media_type);
     let read = |range: Range<u64>| match &whole {
-        Some(whole) => Ok(whole[range.start as usize..range.end as usize].to_vec()),
-        None => artifacts::read_extent(app, file.extent.part(range)),
+        Some(whole) => Ok(Cow::from(&whole[range.start as usize..range.end as usize])),
+        None => artifacts::read_extent(app, file.extent.part(range)).map(Cow::from),
     };
     let marked = encoding_rs::Encoding::for_bom(&read(0..size.min(3))?).map(|(encoding, _)| encoding);
     let text_in = file.nature.is_text.then(|| marked.unwrap_or_else(|| charset(media_type)));

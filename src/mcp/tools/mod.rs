@@ -16,7 +16,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::result::{ToolCall, ToolResult};
-use super::rpc::{Fault, INVALID_PARAMS, Request};
+use super::message::{Params, text_param};
+use super::rpc::{Fault, INVALID_PARAMS};
 use super::{Context, arguments};
 use crate::artifacts::parse_id;
 use crate::base::error::{Error, Result, Violation, quoted};
@@ -93,16 +94,17 @@ pub fn waits(name: &str) -> bool {
 }
 
 /// Whatever a model could put right comes back as the tool's own error, which clients show to it.
-pub fn call(context: &Context<'_>, mut request: Request) -> Result<ToolResult, Fault> {
-    let name = request.text_param("name")?;
+pub fn call(context: &Context<'_>, params: Params) -> Result<Vec<u8>, Fault> {
+    let name = text_param("name", &params.name)?;
     let tool = find(name).ok_or_else(|| Fault::new(INVALID_PARAMS, format!("Unknown tool: {}", quoted(name))))?;
-    let mut given = request.params.get_mut("arguments").map(Value::take).unwrap_or_default();
+    let mut given = params.arguments;
     arguments::conform(&mut given, &tool.listing["inputSchema"])
         .and_then(|unknown| (tool.run)(given, &ToolCall::new(context, unknown)))
         .or_else(|error| match error {
             Error::Unauthorized(_) => Err(error),
             error => ToolResult::failure(&error, context.request_id),
         })
+        .and_then(|result| result.encode())
         .map_err(|error| Fault::of(&error, context.request_id))
 }
 

@@ -3,8 +3,10 @@
 //! Clients show a model either the text or the structured content, seldom both. So the two hold the same object, and
 //! advice on what to do next goes inside it, as `note`.
 
+use std::fmt::Display;
 use std::ops::Deref;
 
+use json_escape_simd::escape_into;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -22,8 +24,8 @@ pub struct ToolResult {
 
 impl ToolResult {
     fn of(object: &impl Serialize) -> Result<Self> {
-        let mut json = Vec::with_capacity(4096);
-        serde_json::to_writer(&mut json, object).map_err(|error| Error::internal("encoding a tool's result", error))?;
+        let mut json = Vec::with_capacity(8192);
+        serde_json::to_writer(&mut json, object).map_err(not_encoded)?;
         Ok(Self { object: json, failure: None, image: None })
     }
 
@@ -37,37 +39,37 @@ impl ToolResult {
         self.image = Some(json!({"type": "image", "data": base64, "mimeType": media_type}));
     }
 
-    /// By hand, as serde would go over the object byte by byte twice more, which was a sixth of a small read's work.
-    pub fn encode(&self) -> Vec<u8> {
-        let mut out = Vec::with_capacity(self.object.len() * 9 / 4 + 512);
+    /// Adds a field that may be long, after the others. `escape_into` takes many bytes at a step, where serde takes one.
+    pub(super) fn add_text(&mut self, name: &str, text: &str) {
+        self.object.pop();
+        self.object.push(b',');
+        escape_into(name, &mut self.object);
+        self.object.push(b':');
+        escape_into(text, &mut self.object);
+        self.object.push(b'}');
+    }
+
+    /// By hand, as serde would go over the object twice more.
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        let object = str::from_utf8(&self.object).map_err(not_encoded)?;
+        // `escape_into` wants room for the worst case, and touches only what it fills.
+        let mut out = Vec::with_capacity(object.len() * 6 + 512);
         out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
-        match &self.failure {
-            Some(text) => out.extend_from_slice(json!(text).to_string().as_bytes()),
-            None => quote_json(&self.object, &mut out),
-        }
+        escape_into(self.failure.as_deref().unwrap_or(object), &mut out);
         out.push(b'}');
         if let Some(image) = &self.image {
             out.extend_from_slice(format!(",{image}").as_bytes());
         }
-        let is_error: &[u8] = if self.failure.is_some() { b"true" } else { b"false" };
-        for part in [br#"],"structuredContent":"#, &self.object[..], br#","isError":"#, is_error, b"}"] {
-            out.extend_from_slice(part);
+        let is_error = if self.failure.is_some() { "true" } else { "false" };
+        for part in [r#"],"structuredContent":"#, object, r#","isError":"#, is_error, "}"] {
+            out.extend_from_slice(part.as_bytes());
         }
-        out
+        Ok(out)
     }
 }
 
-/// Writes compact JSON as a JSON string. It has no control characters, so only two bytes need escaping.
-fn quote_json(json: &[u8], out: &mut Vec<u8>) {
-    out.push(b'"');
-    let mut written = 0;
-    for special in memchr::memchr2_iter(b'"', b'\\', json) {
-        out.extend_from_slice(&json[written..special]);
-        out.push(b'\\');
-        written = special;
-    }
-    out.extend_from_slice(&json[written..]);
-    out.push(b'"');
+fn not_encoded(error: impl Display) -> Error {
+    Error::internal("encoding a tool's result", error)
 }
 
 /// The note for a writer whose text was changed.
@@ -100,7 +102,7 @@ impl<'a> ToolCall<'a> {
         }
         let ignored = (!self.unknown_arguments.is_empty())
             .then(|| format!("These arguments do not exist and had no effect: {}.", self.unknown_arguments.join(", ")));
-        let note = ignored.into_iter().chain(notes).collect::<Vec<_>>().join(" ");
+        let note = ignored.into_iter().chain(notes).reduce(|all, next| all + " " + &next).unwrap_or_default();
         ToolResult::of(&Noted { note, object })
     }
 }
@@ -123,9 +125,11 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn the_text_is_the_object_whatever_it_holds(body in r#"(?s)(.|["\\\x00-\x1f]){0,80}"#) {
-            let object = json!({"body": body});
-            let result: Value = serde_json::from_slice(&ToolResult::of(&object).unwrap().encode()).unwrap();
+        fn the_text_is_the_object_whatever_it_holds(body in r#"(?s)(.|["\\\x00-\x1f]){0,200}"#) {
+            let mut result = ToolResult::of(&json!({"a": body})).unwrap();
+            result.add_text("body", &body);
+            let result: Value = serde_json::from_slice(&result.encode().unwrap()).unwrap();
+            let object = json!({"a": body, "body": body});
             let content = json!([{"type": "text", "text": object.to_string()}]);
             prop_assert_eq!(result, json!({"content": content, "structuredContent": object, "isError": false}));
         }

@@ -116,6 +116,12 @@ fn what_is_no_request_gets_the_protocols_own_answer() {
         (r#"{"id": 1, "method": "ping"}"#, 400, Some(-32600)),
         (r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#, 400, Some(-32600)),
         (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": [1]}"#, 400, Some(-32600)),
+        (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"_meta": []}}"#, 400, Some(-32600)),
+        (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping", "method": "tools/list"}"#, 400, Some(-32600)),
+        (r#"{"jsonrpc": "2.0", "id": 1, "method": 7, "#, 400, Some(-32700)),
+        (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"} 7"#, 400, Some(-32700)),
+        (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": null, "more": [1]}"#, 200, None),
+        (r#"{"jsonrpc": "2.0", "id": 1, "error": {"code": 1, "message": "no"}}"#, 202, None),
         (r#"{"jsonrpc": "2.0", "id": 1, "method": "nothing"}"#, 200, Some(-32601)),
         (r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/call"}"#, 200, Some(-32602)),
         (r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "nothing"}}"#, 200, Some(-32602)),
@@ -137,6 +143,8 @@ fn a_batch_is_answered_in_order() {
     let batch = json!([request("a", "ping", json!({})), notice, request(2, "nothing", json!({}))]);
     let replies = agent.post("/mcp", batch).expect(200);
     assert_eq!([each(&replies, "/id"), each(&replies, "/error/code")], [["a", "2"], ["", "-32601"]]);
+    let replies = agent.post("/mcp", json!([["2.0", 1, "ping"], request(2, "ping", json!([]))])).expect(200);
+    assert_eq!([each(&replies, "/id"), each(&replies, "/error/code")], [["", "2"], ["-32600", "-32600"]]);
     agent.post("/mcp", json!([notice])).expect(202);
     agent.post("/mcp", vec![notice; 17].into()).expect(400);
 }
