@@ -217,12 +217,17 @@ fn a_search_that_has_read_its_fill_gives_a_cursor_to_go_on_from() {
     let phrase = format!("\"{}\"", ["hay needle"; 32].join(" "));
     let wanted = agent.share("", &phrase);
     for _ in 0..36 {
-        agent.share("", format!("needle hay{}", " ".repeat(250 * 1024)));
+        // With both of the phrase's pairs of words, the index cannot rule it out either.
+        agent.share("", format!("needle hay needle{}", " ".repeat(250 * 1024)));
     }
-    let first = agent.get(&path(&phrase)).expect(200);
-    assert_eq!(first["artifacts"], json!([]));
-    let last = agent.get(&format!("{}&cursor={}", path(&phrase), first["next_cursor"].as_str().unwrap())).expect(200);
-    assert_eq!((each(&last["artifacts"], "/id"), last.get("next_cursor")), (vec![wanted], None));
+    for moment in ["at once", "once indexed"] {
+        let first = agent.get(&path(&phrase)).expect(200);
+        assert_eq!(first["artifacts"], json!([]), "{moment}");
+        let last =
+            agent.get(&format!("{}&cursor={}", path(&phrase), first["next_cursor"].as_str().unwrap())).expect(200);
+        assert_eq!((each(&last["artifacts"], "/id"), last.get("next_cursor")), (vec![wanted.clone()], None));
+        catch_up(server.app()).unwrap();
+    }
 }
 
 #[test]
