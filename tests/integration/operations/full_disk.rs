@@ -90,7 +90,8 @@ fn on_a_disk_that_another_program_filled_only_new_content_is_refused() {
     assert_eq!(receiver.wait_for(1)[0].json()["kind"], "artifact.deleted");
 
     fs::remove_file(filler).unwrap();
-    alice.share("", "new");
+    // A write can still join a commit that began while the disk was full, such as the one that logs the delivery.
+    eventually_shares(&alice, b"new");
     let log = server.log();
     assert_eq!((log.matches("the disk is full").count(), log.matches("has room again").count()), (1, 1), "{log}");
 }
