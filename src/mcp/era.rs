@@ -140,12 +140,13 @@ mod tests {
         fn a_session_keeps_any_name_as_one_short_line(name in "(?s).{0,150}", version in "(?s).{0,20}") {
             let client_info = ClientInfo { name: name.into(), version: version.into() };
             let params = crate::mcp::message::Params { client_info, ..Default::default() };
-            let request = Request { id: 1.into(), method: "ping".into(), params };
+            let mut request = Request { id: 1.into(), method: "ping".into(), params };
             let session = new_session(&request);
             prop_assert!(session.bytes().all(|byte| byte.is_ascii_graphic()));
+            let info = std::mem::take(&mut request.params).client_info;
             let headers = Headers { revision: None, session: Some(session), method: None, name: None };
             let (_, kept) = headers.identify(&request).unwrap();
-            prop_assert_eq!(&kept, &client_name(&request.params.client_info));
+            prop_assert_eq!(&kept, &client_name(&info));
             prop_assert!(kept.is_none_or(|kept| kept.len() <= LONGEST_CLIENT_NAME && !kept.contains(char::is_control)));
         }
     }
