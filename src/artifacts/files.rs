@@ -146,11 +146,16 @@ pub fn write_zip(app: &App, bundle: &Artifact, members: &[File], out: &mut dyn W
 }
 
 /// The documents that were read lately. Content never changes, so none goes stale.
-pub struct Documents(Cache<Extent, Document>);
+pub struct Documents(Cache<(Extent, ShareType), Document>);
 
 impl Documents {
     pub fn new() -> Result<Self> {
-        Cache::new(32 << 20, |_, document: &Document| 256 + document.text.len() + 48 * document.line_count).map(Self)
+        let bytes_of = |&(_, share_type): &(Extent, ShareType), document: &Document| {
+            // Markdown keeps its blocks too.
+            let per_line = if share_type == ShareType::Markdown { 48 } else { 4 };
+            256 + document.text.len() + per_line * document.line_count
+        };
+        Cache::new(32 << 20, bytes_of).map(Self)
     }
 }
 
@@ -160,5 +165,5 @@ pub fn document(app: &App, file: &File) -> Result<Option<Arc<Document>>> {
         return Ok(None);
     }
     let decode = || Ok(Document::decode(&read_extent(app, file.extent)?, &file.nature.media_type));
-    app.documents.0.get_or_make(&file.extent, decode).map(Some)
+    app.documents.0.get_or_make(&(file.extent, file.nature.share_type), decode).map(Some)
 }

@@ -11,8 +11,18 @@ const MOST_NODES: usize = 800_000;
 #[derive(Debug)]
 pub struct Block {
     pub first_line: usize,
+    /// Where that line starts in the text.
+    first_byte: usize,
     /// The path of each list item in it, in order.
     pub bullets: Vec<Vec<usize>>,
+}
+
+impl Block {
+    /// At most `bytes` of its first line, in the text that it is from.
+    pub fn opening<'a>(&self, text: &'a str, bytes: usize) -> &'a str {
+        let rest = &text[self.first_byte..];
+        rest[..rest.floor_char_boundary(bytes)].lines().next().unwrap_or_default()
+    }
 }
 
 /// GitHub's dialect.
@@ -80,9 +90,12 @@ pub fn bullets(block: Node<'_>) -> Vec<(Vec<usize>, Node<'_>)> {
 
 pub(super) fn outline(text: &str) -> Vec<Block> {
     let arena = Arena::new();
-    let blocks = parse(&arena, text, &options()).into_iter().flat_map(|root| root.children()).map(|block| {
-        let bullets = bullets(block).into_iter().map(|(path, _)| path).collect();
-        Block { first_line: block.data().sourcepos.start.line, bullets }
+    let Some(root) = parse(&arena, text, &options()) else { return Vec::new() };
+    let later_lines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1).collect();
+    let blocks = root.children().map(|block| {
+        let first_line = block.data().sourcepos.start.line;
+        let first_byte = first_line.checked_sub(2).and_then(|index| later_lines.get(index).copied()).unwrap_or(0);
+        Block { first_line, first_byte, bullets: bullets(block).into_iter().map(|(path, _)| path).collect() }
     });
     blocks.collect()
 }
@@ -99,6 +112,13 @@ mod tests {
         assert_eq!(outline(&table(10, 20)).len(), 1);
         assert!(outline(&table(700, 700)).is_empty());
         assert!(outline(&"*a* ".repeat(500_000)).is_empty());
+    }
+
+    #[test]
+    fn a_block_opens_with_its_first_line() {
+        let text = "é[^1]\nmore\n\n[^1]: note\n\n  # Last";
+        let openings: Vec<_> = outline(text).iter().map(|block| block.opening(text, 9)).collect();
+        assert_eq!(openings, ["é[^1]", "  # Last", "[^1]: not"]);
     }
 
     #[test]

@@ -124,30 +124,26 @@ pub fn of_file(app: &App, file: &File, whole: Option<Vec<u8>>, window: Window) -
     let text_in = file.nature.is_text.then(|| marked.unwrap_or_else(|| charset(media_type)));
     let range = window.within(size)?;
     let mut body = Body::new(&read(range)?, window, size, text_in);
-    if !file.nature.is_text || !file.is_previewable(app) {
-        return Ok(body);
-    }
-    let line_at = |offset| -> Result<usize> {
-        Ok(1 + memchr::memchr_iter(b'\n', Document::decode(&read(0..offset)?, media_type).text.as_bytes()).count())
-    };
-    body.first_line = (window.offset > 0).then(|| line_at(window.offset)).transpose()?;
-    if file.nature.share_type == ShareType::Markdown {
-        let lines = body.first_line.unwrap_or(1)..=body.next_offset.map_or(Ok(usize::MAX), line_at)?;
-        body.blocks = blocks(app, file, lines)?;
+    let is_markdown = file.nature.share_type == ShareType::Markdown;
+    if (is_markdown || window.offset > 0)
+        && let Some(document) = artifacts::document(app, file)?
+    {
+        let lines = document.line_at(window.offset)..=body.next_offset.map_or(usize::MAX, |end| document.line_at(end));
+        body.first_line = (window.offset > 0).then_some(*lines.start());
+        if is_markdown {
+            let all = if size > TEXT_PAGE { app.heavy_work.run(|| document.blocks())? } else { document.blocks() };
+            body.blocks = blocks(&document, all, lines);
+        }
     }
     Ok(body)
 }
 
 /// The markdown blocks that start on these lines.
-fn blocks(app: &App, file: &File, lines: RangeInclusive<usize>) -> Result<Vec<Block>> {
-    let Some(document) = artifacts::document(app, file)? else { return Ok(Vec::new()) };
-    let all = if file.extent.size > TEXT_PAGE { app.heavy_work.run(|| document.blocks())? } else { document.blocks() };
-    let texts: Vec<_> = document.text.lines().skip(lines.start() - 1).take(lines.end() - lines.start() + 1).collect();
+fn blocks(document: &Document, all: &[markdown::Block], lines: RangeInclusive<usize>) -> Vec<Block> {
     let shown = all.iter().enumerate().filter(|(_, block)| lines.contains(&block.first_line)).take(MOST_BLOCKS);
     let describe = |(index, block): (usize, &markdown::Block)| {
-        let text = texts.get(block.first_line - lines.start()).copied().unwrap_or_default();
-        let starts = text[..text.floor_char_boundary(EXCERPT_BYTES)].to_owned();
+        let starts = block.opening(&document.text, EXCERPT_BYTES).to_owned();
         Block { block_id: markdown::block_id(index), line: block.first_line, starts }
     };
-    Ok(shown.map(describe).collect())
+    shown.map(describe).collect()
 }

@@ -68,6 +68,17 @@ fn each_page_of_markdown_has_its_blocks_and_says_who_wrote_it() {
 }
 
 #[test]
+fn a_later_page_knows_its_line_without_reading_again_what_is_before_it() {
+    let server = TestServer::start();
+    let client = Mcp::stateless(&server.agent("ann"));
+    let id = client.share("", "fourteen bytes\r\n".repeat(100_000));
+    let line_at = |offset: u64| client.call("artifact_read", json!({"id": id, "offset": offset}))["first_line"].take();
+    assert_eq!(line_at(16), 2);
+    server.execute("DELETE FROM chunks WHERE id = (SELECT min(id) + 1 FROM chunks)");
+    assert_eq!(line_at(16 * 90_000 + 3), 90_001);
+}
+
+#[test]
 fn a_bundle_is_read_by_member_and_a_picture_is_shown() {
     let server = TestServer::start();
     let client = Mcp::stateless(&server.agent("ann"));
