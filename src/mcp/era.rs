@@ -40,12 +40,12 @@ impl Headers {
         Self { revision, session, method, name }
     }
 
-    /// Checks that they agree with the request. Gives its era, and the client's `name/version` if it has said.
-    pub fn identify(&self, request: &Request) -> Result<(Era, Option<String>), Fault> {
+    /// Checks that they agree with the request, and gives its era.
+    pub fn check(&self, request: &Request) -> Result<Era, Fault> {
         let meta = &request.params.meta;
         let revision = meta.revision.as_str();
         if revision.is_none() && self.revision.as_deref() != Some(STATELESS) {
-            return self.in_session(request).map(|client| (Era::Handshake, client));
+            return self.check_session(request).map(|()| Era::Handshake);
         }
         let Some(revision) = revision.filter(|_| meta.capabilities.is_object()) else {
             let what = "params._meta must hold io.modelcontextprotocol/protocolVersion and …/clientCapabilities";
@@ -62,7 +62,15 @@ impl Headers {
             _ => None,
         };
         agree("Mcp-Name", self.decoded_name().as_deref().or(self.name.as_deref()), subject)?;
-        Ok((Era::Stateless, client_name(&meta.client_info)))
+        Ok(Era::Stateless)
+    }
+
+    /// The client's `name/version`, if it has said.
+    pub fn client(&self, era: Era, request: &Request) -> Option<String> {
+        match era {
+            Era::Handshake => tidy(&name_in_session(self.session.as_ref()?)?),
+            Era::Stateless => client_name(&request.params.meta.client_info),
+        }
     }
 
     fn decoded_name(&self) -> Option<String> {
@@ -70,20 +78,18 @@ impl Headers {
         String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()
     }
 
-    fn in_session(&self, request: &Request) -> Result<Option<String>, Fault> {
+    fn check_session(&self, request: &Request) -> Result<(), Fault> {
         if request.method == "initialize" {
-            return Ok(None);
+            return Ok(());
         }
         if let Some(revision) = self.revision.as_deref().filter(|revision| !REVISIONS.contains(revision)) {
             return Err(unsupported(revision));
         }
-        let Some(session) = &self.session else { return Ok(None) };
-        let name = session.split_once('.').and_then(|(_, name)| BASE64_URL_SAFE_NO_PAD.decode(name).ok());
-        let name = name.and_then(|name| String::from_utf8(name).ok()).ok_or_else(|| {
-            Fault::new(INVALID_REQUEST, "Mcp-Session-Id is not one that this server gave; initialize again")
-                .with_status(404)
-        })?;
-        Ok(tidy(&name))
+        if self.session.as_deref().is_some_and(|session| name_in_session(session).is_none()) {
+            let problem = "Mcp-Session-Id is not one that this server gave; initialize again";
+            return Err(Fault::new(INVALID_REQUEST, problem).with_status(404));
+        }
+        Ok(())
     }
 }
 
@@ -97,6 +103,10 @@ pub fn negotiate(asked: &str) -> &'static str {
 pub fn new_session(initialize: &Request) -> String {
     let name = client_name(&initialize.params.client_info).unwrap_or_default();
     format!("{}.{}", random::id(22), BASE64_URL_SAFE_NO_PAD.encode(name))
+}
+
+fn name_in_session(session: &str) -> Option<String> {
+    String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(session.split_once('.')?.1).ok()?).ok()
 }
 
 fn client_name(info: &ClientInfo) -> Option<String> {
@@ -145,7 +155,7 @@ mod tests {
             prop_assert!(session.bytes().all(|byte| byte.is_ascii_graphic()));
             let info = std::mem::take(&mut request.params).client_info;
             let headers = Headers { revision: None, session: Some(session), method: None, name: None };
-            let (_, kept) = headers.identify(&request).unwrap();
+            let kept = headers.client(headers.check(&request).unwrap(), &request);
             prop_assert_eq!(&kept, &client_name(&info));
             prop_assert!(kept.is_none_or(|kept| kept.len() <= LONGEST_CLIENT_NAME && !kept.contains(char::is_control)));
         }

@@ -161,7 +161,10 @@ impl Exchange {
     }
 
     fn answer(&mut self, request: Box<Request>) -> Result<Vec<u8>, Fault> {
-        let (era, mut client) = self.headers.identify(&request)?;
+        let era = self.headers.check(&request)?;
+        // Only what is written is put down to a client.
+        let writes = request.params.name.as_str().is_some_and(tools::may_write);
+        let mut client = writes.then(|| self.headers.client(era, &request)).flatten();
         client.iter_mut().for_each(|name| self.app.redactor().mask(name));
         let session = (era == Era::Handshake && request.method == "initialize").then(|| era::new_session(&request));
         self.caller.act_via_mcp(client);

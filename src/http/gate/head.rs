@@ -104,6 +104,10 @@ pub fn read_request(bytes: &[u8], peer: &str) -> Result<Option<RequestHead>, Ref
     let mut hop = HopByHop { close: old_version, ..HopByHop::default() };
     for header in request.headers.iter() {
         hop.note(header.name, header.value)?;
+        // The length is stated below.
+        if header.name.eq_ignore_ascii_case("content-length") {
+            continue;
+        }
         [header.name, ":"].into_iter().chain(percent_encode(header.value, ESCAPED)).chain(["\t"]).for_each(&mut add);
     }
     add("\r\n");

@@ -89,6 +89,10 @@ pub fn list() -> Value {
     json!({"tools": TOOLS.iter().map(|tool| &tool.listing).collect::<Vec<_>>()})
 }
 
+pub fn may_write(name: &str) -> bool {
+    find(name).is_some_and(|tool| tool.effect != Effect::Reads)
+}
+
 pub fn waits(name: &str) -> bool {
     find(name).is_some_and(|tool| tool.effect == Effect::Waits)
 }
