@@ -1,7 +1,10 @@
 //! Markdown's blocks and bullets, numbered in the one way that anchors and pages share.
 
+use std::fmt;
+
 use comrak::nodes::{Node, NodeValue};
 use comrak::{Arena, Options};
+use serde::{Serialize, Serializer};
 
 /// Bullets nested deeper than this have no anchor of their own.
 pub const DEEPEST_BULLET: usize = 16;
@@ -58,14 +61,25 @@ fn estimated_nodes(text: &str) -> usize {
     nodes
 }
 
-/// The id of the top-level block at `index`, from 0. Content never changes, so a position is a lasting name.
-pub fn block_id(index: usize) -> String {
-    format!("b{}", index + 1)
+/// The id of the top-level block at an index, from 0. Content never changes, so a position is a lasting name.
+#[derive(Clone, Copy)]
+pub struct BlockId(pub usize);
+
+impl fmt::Display for BlockId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "b{}", self.0 + 1)
+    }
+}
+
+impl Serialize for BlockId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 pub fn block_index(id: &str) -> Option<usize> {
     let index = id.strip_prefix('b')?.parse::<usize>().ok()?.checked_sub(1)?;
-    (block_id(index) == id).then_some(index)
+    (BlockId(index).to_string() == id).then_some(index)
 }
 
 /// Each list item of a block, with its path: its position, from 0, among the items at each level.

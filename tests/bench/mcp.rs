@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::peers::take_turns;
+use crate::harness::peers::{Peer, take_turns};
 use crate::harness::report::{self, Target::AtLeast};
 use crate::harness::{self, Load, request, stamp, text};
 use crate::support::{Client, Mcp};
@@ -14,17 +14,37 @@ pub fn run() {
     // Reads come first, or the indexing of what was created would run meanwhile.
     let id = agent.share("", text(0, 1024));
     for (era, client) in &eras {
-        let by_rest = request(&agent, "GET", &format!("/v1/artifacts/{id}/body"), "");
-        let pair = [prepare(client, "artifact_read", json!({"id": id})), by_rest];
-        compare(&format!("artifact_read, 1 KiB, {era}"), &agent, 20_000, &[pair]);
+        judge(&format!("artifact_read, 1 KiB, {era}"), rates(&agent, 20_000, &[read(&agent, client, &id)]));
     }
+    larger_reads(&agent, &eras[1].1);
     for (era, client) in &eras {
         let pair = |number| {
             let arguments = json!({"title": stamp(number), "body": text(number, 1024)});
             [prepare(client, "artifact_create", arguments), harness::create(&agent, number)]
         };
-        compare(&format!("artifact_create, 1 KiB, {era}"), &agent, 5_000, &(0..256).map(pair).collect::<Vec<_>>());
+        let pairs: Vec<_> = (0..256).map(pair).collect();
+        judge(&format!("artifact_create, 1 KiB, {era}"), rates(&agent, 5_000, &pairs));
     }
+}
+
+fn read(agent: &Client, client: &Mcp, id: &str) -> [Vec<u8>; 2] {
+    [
+        prepare(client, "artifact_read", json!({"id": id})),
+        request(agent, "GET", &format!("/v1/artifacts/{id}/body"), ""),
+    ]
+}
+
+fn larger_reads(agent: &Client, client: &Mcp) {
+    let id = agent.share("title=plan.md", harness::markdown(0, 10_000));
+    let (by_mcp, by_rest) = rates(agent, 4_000, &[read(agent, client, &id)]);
+    report::figure("artifact_read, 10 KB of markdown, stateless", by_mcp, "/s");
+    report::figure("  its body by REST", by_rest.figure, "/s");
+
+    let id = agent.share("title=long.md", harness::markdown(1, 5 << 20));
+    let next =
+        |offset: &Value| client.call("artifact_read", json!({"id": id, "offset": offset})).get("next_offset").cloned();
+    let milliseconds = harness::time(|| std::iter::successors(Some(json!(0)), next).for_each(drop));
+    report::figure("artifact_read, every page of 5 MiB of markdown", milliseconds, "ms");
 }
 
 /// The bytes of a call, which is tried once here: a tool fails inside a 200, which the load would not notice.
@@ -35,10 +55,13 @@ fn prepare(client: &Mcp, tool: &str, arguments: Value) -> Vec<u8> {
 }
 
 /// Each of `pairs` is a request by MCP and by REST. They are made beforehand, as the load shares its cores with the server.
-fn compare(work: &str, agent: &Client, count: usize, pairs: &[[Vec<u8>; 2]]) {
+fn rates(agent: &Client, count: usize, pairs: &[[Vec<u8>; 2]]) -> (f64, Peer) {
     let rate = |side: usize| {
         Load::flat_out(32, count).run(agent, |number| pairs[number % pairs.len()][side].clone()).per_second()
     };
-    let (by_mcp, by_rest) = take_turns(15, |_| rate(0), ("REST", f64::NAN), |_| Some(rate(1)));
+    take_turns(15, |_| rate(0), ("REST", f64::NAN), |_| Some(rate(1)))
+}
+
+fn judge(work: &str, (by_mcp, by_rest): (f64, Peer)) {
     report::beside(work, by_mcp, "/s", &by_rest, AtLeast(0.75));
 }

@@ -1,25 +1,24 @@
 //! One page of some content. The pages, decoded and joined, are always the exact bytes.
 
 use std::borrow::Cow;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
+use super::blocks::Blocks;
 use super::create::Encoding;
 use crate::app::App;
 use crate::artifacts::blobs::Extent;
 use crate::artifacts::{self, File};
 use crate::base::error::{Result, Violation};
-use crate::content::{Clues, Document, ShareType, charset, classify, markdown};
+use crate::content::{Clues, ShareType, charset, classify};
 
 // Claude Code takes 25,000 tokens from a tool, and base64 costs nearly one for each byte.
 const TEXT_PAGE: u64 = 32 * 1024;
 const BINARY_PAGE: u64 = 12 * 1024;
 const LARGEST_PAGE: u64 = 1024 * 1024;
-const MOST_BLOCKS: usize = 200;
-const EXCERPT_BYTES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Window {
@@ -48,7 +47,7 @@ impl Window {
 
 #[derive(Serialize)]
 pub struct Body {
-    /// Added to a result with `add_text`.
+    /// Added to a result with `add_body`.
     #[serde(skip)]
     pub body: String,
     body_encoding: Encoding,
@@ -62,15 +61,8 @@ pub struct Body {
     /// The line on which a later page starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     first_line: Option<usize>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    blocks: Vec<Block>,
-}
-
-#[derive(Serialize)]
-struct Block {
-    block_id: String,
-    line: usize,
-    starts: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocks: Option<Blocks>,
 }
 
 impl Body {
@@ -94,7 +86,7 @@ impl Body {
                 .filter(|_| readable.is_none())
                 .map(|encoding| encoding.decode_with_bom_removal(bytes).0.into()),
             first_line: None,
-            blocks: Vec::new(),
+            blocks: None,
         }
     }
 }
@@ -131,19 +123,9 @@ pub fn of_file(app: &App, file: &File, whole: Option<Vec<u8>>, window: Window) -
         let lines = document.line_at(window.offset)..=body.next_offset.map_or(usize::MAX, |end| document.line_at(end));
         body.first_line = (window.offset > 0).then_some(*lines.start());
         if is_markdown {
-            let all = if size > TEXT_PAGE { app.heavy_work.run(|| document.blocks())? } else { document.blocks() };
-            body.blocks = blocks(&document, all, lines);
+            let find = || Blocks::on(document, lines);
+            body.blocks = if size > TEXT_PAGE { app.heavy_work.run(find)? } else { find() };
         }
     }
     Ok(body)
-}
-
-/// The markdown blocks that start on these lines.
-fn blocks(document: &Document, all: &[markdown::Block], lines: RangeInclusive<usize>) -> Vec<Block> {
-    let shown = all.iter().enumerate().filter(|(_, block)| lines.contains(&block.first_line)).take(MOST_BLOCKS);
-    let describe = |(index, block): (usize, &markdown::Block)| {
-        let starts = block.opening(&document.text, EXCERPT_BYTES).to_owned();
-        Block { block_id: markdown::block_id(index), line: block.first_line, starts }
-    };
-    shown.map(describe).collect()
 }

@@ -1,6 +1,7 @@
 //! The tools. Each is a type whose fields are its arguments, and whose fields' comments are written for a model.
 
 mod annotate;
+mod blocks;
 mod body;
 mod create;
 mod list;
@@ -108,7 +109,7 @@ pub fn call(context: &Context<'_>, params: Params) -> Result<Vec<u8>, Fault> {
             Error::Unauthorized(_) => Err(error),
             error => ToolResult::failure(&error, context.request_id),
         })
-        .and_then(|result| result.encode())
+        .map(|result| result.encode())
         .map_err(|error| Fault::of(&error, context.request_id))
 }
 

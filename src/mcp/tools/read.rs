@@ -103,7 +103,7 @@ impl Reader<'_> {
 
     fn body(&self, body: Body) -> Result<ToolResult> {
         let mut result = self.answer(&body, go_on(body.next_offset))?;
-        result.add_text("body", &body.body);
+        result.add_body(&body.body);
         Ok(result)
     }
 

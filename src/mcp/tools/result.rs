@@ -6,7 +6,7 @@
 use std::fmt::Display;
 use std::ops::Deref;
 
-use json_escape_simd::escape_into;
+use json_escape_simd::{escape, escape_into};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ use crate::mcp::Context;
 
 pub struct ToolResult {
     /// Encoded.
-    object: Vec<u8>,
+    object: String,
     /// Its text, in place of the object.
     failure: Option<String>,
     image: Option<Value>,
@@ -24,9 +24,9 @@ pub struct ToolResult {
 
 impl ToolResult {
     fn of(object: &impl Serialize) -> Result<Self> {
-        let mut json = Vec::with_capacity(8192);
+        let mut json = Vec::with_capacity(4096);
         serde_json::to_writer(&mut json, object).map_err(not_encoded)?;
-        Ok(Self { object: json, failure: None, image: None })
+        Ok(Self { object: String::from_utf8(json).map_err(not_encoded)?, failure: None, image: None })
     }
 
     pub(super) fn failure(error: &Error, request_id: &str) -> Result<Self> {
@@ -39,19 +39,15 @@ impl ToolResult {
         self.image = Some(json!({"type": "image", "data": base64, "mimeType": media_type}));
     }
 
-    /// Adds a field that may be long, after the others. `escape_into` takes many bytes at a step, where serde takes one.
-    pub(super) fn add_text(&mut self, name: &str, text: &str) {
+    /// Adds a `body` after the other fields. `escape` takes many bytes at a step, where serde takes one.
+    pub(super) fn add_body(&mut self, body: &str) {
         self.object.pop();
-        self.object.push(b',');
-        escape_into(name, &mut self.object);
-        self.object.push(b':');
-        escape_into(text, &mut self.object);
-        self.object.push(b'}');
+        self.object.extend([r#","body":"#, &escape(body), "}"]);
     }
 
     /// By hand, as serde would go over the object twice more.
-    pub fn encode(&self) -> Result<Vec<u8>> {
-        let object = str::from_utf8(&self.object).map_err(not_encoded)?;
+    pub fn encode(&self) -> Vec<u8> {
+        let object = self.object.as_str();
         // `escape_into` wants room for the worst case, and touches only what it fills.
         let mut out = Vec::with_capacity(object.len() * 6 + 512);
         out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
@@ -64,7 +60,7 @@ impl ToolResult {
         for part in [r#"],"structuredContent":"#, object, r#","isError":"#, is_error, "}"] {
             out.extend_from_slice(part.as_bytes());
         }
-        Ok(out)
+        out
     }
 }
 
@@ -127,8 +123,8 @@ mod tests {
         #[test]
         fn the_text_is_the_object_whatever_it_holds(body in r#"(?s)(.|["\\\x00-\x1f]){0,200}"#) {
             let mut result = ToolResult::of(&json!({"a": body})).unwrap();
-            result.add_text("body", &body);
-            let result: Value = serde_json::from_slice(&result.encode().unwrap()).unwrap();
+            result.add_body(&body);
+            let result: Value = serde_json::from_slice(&result.encode()).unwrap();
             let object = json!({"a": body, "body": body});
             let content = json!([{"type": "text", "text": object.to_string()}]);
             prop_assert_eq!(result, json!({"content": content, "structuredContent": object, "isError": false}));

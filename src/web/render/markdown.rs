@@ -28,7 +28,7 @@ pub fn sheet(text: &str, member: Option<&str>, page: usize) -> Option<Sheet> {
     writer.html.raw("<div class=markdown>");
     let blocks = root.children().enumerate().take(starts.get(page + 1).map_or(usize::MAX, |next| next - 1));
     for (index, block) in blocks.skip(starts[page] - 1) {
-        writer.html.format(format_args!("<div data-b={}>", markdown::block_id(index)));
+        writer.html.format(format_args!("<div data-b={}>", markdown::BlockId(index)));
         writer.block(block)?;
         writer.html.raw("</div>");
     }
