@@ -1,7 +1,9 @@
 //! An artifact's row. Outside this module one is had only through `access`, so holding it shows the right to it.
 
+use std::borrow::Cow;
+
 use super::blobs::Extent;
-use super::{File, ids};
+use super::{File, files, ids};
 use crate::app::App;
 use crate::base::clock::Time;
 use crate::base::error::Result;
@@ -158,20 +160,24 @@ impl Artifact {
     pub fn file(&self) -> Option<File> {
         let blob = self.blob.filter(|_| self.share_type != ShareType::Bundle)?;
         Some(File {
-            name: self.file_name.clone().or_else(|| self.title.clone()).unwrap_or_else(|| self.id.clone()),
+            name: self.name().into(),
             nature: Nature { share_type: self.share_type, media_type: self.media_type.clone(), is_text: self.is_text },
             checksum: self.checksum.clone()?,
             extent: Extent { blob, offset: 0, size: self.size },
         })
     }
 
-    /// A short label, such as `MD` or `RS`.
-    pub fn badge(&self) -> String {
-        match self.file() {
-            Some(file) => file.badge(),
-            None if self.share_type == ShareType::Bundle => "BUNDLE".into(),
-            None => "RUN".into(),
-        }
+    fn name(&self) -> &str {
+        self.file_name.as_ref().or(self.title.as_ref()).unwrap_or(&self.id)
+    }
+
+    pub fn is_previewable(&self, app: &App) -> bool {
+        matches!(self.share_type, ShareType::Bundle | ShareType::Trajectory)
+            || files::is_previewable(app, self.share_type, self.is_text, self.size)
+    }
+
+    pub fn badge(&self) -> Cow<'static, str> {
+        files::badge(self.name(), self.share_type, &self.media_type, self.is_text)
     }
 
     /// Records an event about it, as it now is.

@@ -1,5 +1,6 @@
 //! Reading content: an artifact's one file or a bundle's members, as bytes, as a zip or as text.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -25,28 +26,37 @@ pub struct File {
 }
 
 impl File {
-    /// Whether a page shows it, rather than offering a download.
     pub fn is_previewable(&self, app: &App) -> bool {
-        (self.nature.is_text || self.nature.share_type == ShareType::Image)
-            && self.extent.size <= app.settings.preview_max_bytes
+        is_previewable(app, self.nature.share_type, self.nature.is_text, self.extent.size)
     }
 
-    pub fn badge(&self) -> String {
-        let extension = content::extension(&self.name);
-        let has_extension =
-            self.name.contains('.') && extension.len() <= 5 && extension.starts_with(char::is_alphabetic);
-        match self.nature.share_type {
-            ShareType::Markdown => "MD".into(),
-            ShareType::Image => "IMG".into(),
-            ShareType::Gz => "GZ".into(),
-            _ if self.nature.media_type == "text/x-diff" => "DIFF".into(),
-            _ if has_extension && extension.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
-                extension.to_uppercase()
-            }
-            ShareType::Code => "CODE".into(),
-            _ if self.nature.is_text => "TXT".into(),
-            _ => "FILE".into(),
-        }
+    pub fn badge(&self) -> Cow<'static, str> {
+        badge(&self.name, self.nature.share_type, &self.nature.media_type, self.nature.is_text)
+    }
+}
+
+/// Whether a page shows a file, rather than offering a download.
+pub(super) fn is_previewable(app: &App, share_type: ShareType, is_text: bool, size: u64) -> bool {
+    (is_text || share_type == ShareType::Image) && size <= app.settings.preview_max_bytes
+}
+
+/// A short label, such as `MD` or `RS`.
+pub(super) fn badge(name: &str, share_type: ShareType, media_type: &str, is_text: bool) -> Cow<'static, str> {
+    let extension = if name.contains('.') { content::extension(name) } else { String::new() };
+    let is_usual = extension.len() <= 5
+        && extension.starts_with(char::is_alphabetic)
+        && extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    match share_type {
+        ShareType::Bundle => "BUNDLE".into(),
+        ShareType::Trajectory => "RUN".into(),
+        ShareType::Markdown => "MD".into(),
+        ShareType::Image => "IMG".into(),
+        ShareType::Gz => "GZ".into(),
+        _ if media_type == "text/x-diff" => "DIFF".into(),
+        _ if is_usual => extension.to_uppercase().into(),
+        ShareType::Code => "CODE".into(),
+        _ if is_text => "TXT".into(),
+        _ => "FILE".into(),
     }
 }
 

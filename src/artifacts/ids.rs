@@ -16,10 +16,14 @@ pub fn address(base: &str, id: &str, share_type: ShareType) -> String {
 
 /// The id in any form that a person or agent may paste: bare, as a link, or as an `mcp://` address.
 pub fn parse_id(text: &str) -> Option<&str> {
+    let is_id = |id: &&str| id.len() == LENGTH && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    Some(text).filter(is_id).or_else(|| id_in_address(text).filter(is_id))
+}
+
+fn id_in_address(text: &str) -> Option<&str> {
     let text = text.trim().trim_matches(['<', '>']).split(['?', '#']).next()?;
     let path = text.split_once("://").map_or(Some(text), |(_, rest)| Some(rest.split_once('/')?.1))?;
-    let id = path.split('/').find(|part| !matches!(*part, "" | "run" | "api" | "v1" | "artifacts" | "runs"))?;
-    (id.len() == LENGTH && id.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(id)
+    path.split('/').find(|part| !matches!(*part, "" | "run" | "api" | "v1" | "artifacts" | "runs"))
 }
 
 #[cfg(test)]

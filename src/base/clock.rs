@@ -170,11 +170,12 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
 
 /// A length of time in its largest whole unit, such as `6d` or `40m`. A unit that is a sixtieth short counts as
 /// whole, so what was just given 7 days does not have `6d` left.
-pub fn roughly(duration: Duration) -> String {
+pub fn roughly(duration: Duration) -> impl fmt::Display {
     let mut counts = [(86_400, 'd'), (3_600, 'h'), (60, 'm'), (1, 's')]
         .into_iter()
         .map(|(length, unit)| (duration.as_secs().saturating_add(length / 60) / length, unit));
-    counts.find(|(count, _)| *count > 0).map_or_else(|| "0s".into(), |(count, unit)| format!("{count}{unit}"))
+    let (count, unit) = counts.find(|(count, _)| *count > 0).unwrap_or((0, 's'));
+    fmt::from_fn(move |out| write!(out, "{count}{unit}"))
 }
 
 #[cfg(test)]
@@ -185,6 +186,6 @@ mod tests {
     fn a_length_of_time_is_rounded_up_only_by_a_little() {
         let seconds = [0, 58, 59, 3_539, 3_599, 129_600, 600_000, 604_799, 365 * 86_400];
         let expected = ["0s", "58s", "1m", "59m", "1h", "1d", "6d", "7d", "365d"];
-        assert_eq!(seconds.map(|seconds| roughly(Duration::from_secs(seconds))), expected);
+        assert_eq!(seconds.map(|seconds| roughly(Duration::from_secs(seconds)).to_string()), expected);
     }
 }

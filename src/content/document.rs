@@ -19,7 +19,8 @@ pub struct Document {
 
 /// The encoding that a stored media type names, or UTF-8.
 pub fn charset(media_type: &str) -> &'static Encoding {
-    let label = media_type.split_once("charset=").map(|(_, label)| label.as_bytes());
+    let label =
+        media_type.split_once(';').and_then(|(_, rest)| rest.split_once("charset=")).map(|(_, label)| label.as_bytes());
     label.and_then(Encoding::for_label).unwrap_or(encoding_rs::UTF_8)
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, Ipv4Addr};
+use std::string::FromUtf8Error;
 
 use cookie::Cookie;
 use percent_encoding::percent_decode_str;
@@ -99,15 +100,13 @@ impl Request {
     }
 
     pub fn headers(&self, name: &str) -> impl Iterator<Item = Cow<'_, str>> {
-        self.headers.get(name).map(|bytes| match bytes {
-            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
-            Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
-        })
+        let lossy = |error: FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned().into();
+        self.headers.get(name).map(move |text| text.unwrap_or_else(lossy))
     }
 
     /// For headers that carry a user's text, which must be kept exactly or refused.
     pub fn text_headers(&self, name: &str) -> Result<Vec<String>> {
-        let texts = self.headers.get(name).map(|bytes| String::from_utf8(bytes.into_owned()));
+        let texts = self.headers.get(name).map(|text| text.map(Cow::into_owned));
         texts.collect::<Result<_, _>>().map_err(|_| not_utf8(name, Location::Header))
     }
 

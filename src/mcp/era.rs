@@ -2,9 +2,9 @@
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::message::{ClientInfo, Request};
+use super::message::Request;
 use super::rpc::{Fault, INVALID_PARAMS, INVALID_REQUEST};
 use crate::base::random;
 use crate::http;
@@ -47,7 +47,7 @@ impl Headers {
         if revision.is_none() && self.revision.as_deref() != Some(STATELESS) {
             return self.check_session(request).map(|()| Era::Handshake);
         }
-        let Some(revision) = revision.filter(|_| meta.capabilities.is_object()) else {
+        let Some(revision) = revision.filter(|_| meta.has_capabilities()) else {
             let what = "params._meta must hold io.modelcontextprotocol/protocolVersion and …/clientCapabilities";
             return Err(Fault::new(INVALID_PARAMS, what).with_status(400));
         };
@@ -57,11 +57,11 @@ impl Headers {
         }
         agree("Mcp-Method", self.method.as_deref(), Some(&request.method))?;
         let subject = match request.method.as_str() {
-            "tools/call" | "prompts/get" => request.params.name.as_str(),
-            "resources/read" => request.params.uri.as_str(),
-            _ => None,
+            "tools/call" | "prompts/get" => &request.params.name,
+            "resources/read" => &request.params.uri.value(),
+            _ => &Value::Null,
         };
-        agree("Mcp-Name", self.decoded_name().as_deref().or(self.name.as_deref()), subject)?;
+        agree("Mcp-Name", self.decoded_name().as_deref().or(self.name.as_deref()), subject.as_str())?;
         Ok(Era::Stateless)
     }
 
@@ -69,7 +69,7 @@ impl Headers {
     pub fn client(&self, era: Era, request: &Request) -> Option<String> {
         match era {
             Era::Handshake => tidy(&name_in_session(self.session.as_ref()?)?),
-            Era::Stateless => client_name(&request.params.meta.client_info),
+            Era::Stateless => client_name(&request.params.meta.client_info.value()),
         }
     }
 
@@ -101,7 +101,7 @@ pub fn negotiate(asked: &str) -> &'static str {
 /// A session is only its client's name, which the id itself holds, so it outlasts any restart. It is no credential,
 /// and needs no signature: a client could as well give any name to `initialize`.
 pub fn new_session(initialize: &Request) -> String {
-    let name = client_name(&initialize.params.client_info).unwrap_or_default();
+    let name = client_name(&initialize.params.client_info.value()).unwrap_or_default();
     format!("{}.{}", random::id(22), BASE64_URL_SAFE_NO_PAD.encode(name))
 }
 
@@ -109,9 +109,9 @@ fn name_in_session(session: &str) -> Option<String> {
     String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(session.split_once('.')?.1).ok()?).ok()
 }
 
-fn client_name(info: &ClientInfo) -> Option<String> {
-    let name = tidy(info.name.as_str()?)?;
-    match info.version.as_str().and_then(tidy) {
+fn client_name(info: &Value) -> Option<String> {
+    let name = tidy(info["name"].as_str()?)?;
+    match info["version"].as_str().and_then(tidy) {
         Some(version) => tidy(&format!("{name}/{version}")),
         None => Some(name),
     }
@@ -148,12 +148,12 @@ mod tests {
 
         #[test]
         fn a_session_keeps_any_name_as_one_short_line(name in "(?s).{0,150}", version in "(?s).{0,20}") {
-            let client_info = ClientInfo { name: name.into(), version: version.into() };
-            let params = crate::mcp::message::Params { client_info, ..Default::default() };
+            let info = json!({"name": name, "version": version});
+            let params = serde_json::from_str(&json!({"clientInfo": info}).to_string()).unwrap();
             let mut request = Request { id: 1.into(), method: "ping".into(), params };
             let session = new_session(&request);
             prop_assert!(session.bytes().all(|byte| byte.is_ascii_graphic()));
-            let info = std::mem::take(&mut request.params).client_info;
+            request.params = Default::default();
             let headers = Headers { revision: None, session: Some(session), method: None, name: None };
             let kept = headers.client(headers.check(&request).unwrap(), &request);
             prop_assert_eq!(&kept, &client_name(&info));

@@ -7,6 +7,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::rpc::{Fault, INVALID_PARAMS, INVALID_REQUEST, Reply};
 
@@ -26,52 +27,68 @@ pub struct Request {
 }
 
 #[derive(Default, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Params {
+    #[serde(default)]
     pub name: Value,
     /// Left out of `Message::weight`.
-    #[serde(skip_serializing)]
+    #[serde(default, skip_serializing)]
     pub arguments: Value,
-    pub uri: Value,
-    pub cursor: Value,
-    pub r#ref: Value,
-    pub argument: Value,
-    pub protocol_version: Value,
-    #[serde(deserialize_with = "object")]
-    pub client_info: ClientInfo,
-    #[serde(rename = "_meta", deserialize_with = "object")]
+    pub uri: Seldom,
+    pub cursor: Seldom,
+    pub r#ref: Seldom,
+    pub argument: Seldom,
+    pub protocol_version: Seldom,
+    pub client_info: Seldom,
+    #[serde(default, rename = "_meta", deserialize_with = "object")]
     pub meta: Meta,
 }
 
 #[derive(Default, Deserialize, Serialize)]
-#[serde(default)]
 pub struct Meta {
-    #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
+    #[serde(default, rename = "io.modelcontextprotocol/protocolVersion")]
     pub revision: Value,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
-    pub capabilities: Value,
-    #[serde(rename = "io.modelcontextprotocol/clientInfo", deserialize_with = "object")]
-    pub client_info: ClientInfo,
+    capabilities: Seldom,
+    #[serde(rename = "io.modelcontextprotocol/clientInfo")]
+    pub client_info: Seldom,
 }
 
+impl Meta {
+    pub fn has_capabilities(&self) -> bool {
+        self.capabilities.0.as_ref().is_some_and(|json| json.get().starts_with('{'))
+    }
+}
+
+/// A part that few calls need, so it is parsed only on demand.
 #[derive(Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct ClientInfo {
-    pub name: Value,
-    pub version: Value,
+#[serde(transparent)]
+pub struct Seldom(Option<Box<RawValue>>);
+
+impl Seldom {
+    /// Null if it is missing, or nested too deeply.
+    pub fn value(&self) -> Value {
+        self.0.as_ref().and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+    }
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
 struct Envelope {
-    jsonrpc: Value,
-    #[serde(deserialize_with = "present")]
+    jsonrpc: Option<Version>,
+    #[serde(default, deserialize_with = "present")]
     id: Option<Value>,
     method: Option<String>,
-    #[serde(deserialize_with = "object")]
+    #[serde(default, deserialize_with = "object")]
     params: Params,
-    #[serde(alias = "error", deserialize_with = "present")]
+    #[serde(default, alias = "error", deserialize_with = "present")]
     result: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier)]
+enum Version {
+    #[serde(rename = "2.0")]
+    Two,
 }
 
 impl Message {
@@ -80,7 +97,7 @@ impl Message {
         let mut reader = serde_json::Deserializer::from_str(json);
         let envelope = object::<Envelope, _>(&mut reader).and_then(|envelope| reader.end().map(|()| envelope));
         let is_id = |id: &Value| id.is_string() || id.is_number();
-        Ok(match envelope.ok().filter(|envelope| envelope.jsonrpc == "2.0") {
+        Ok(match envelope.ok().filter(|envelope| envelope.jsonrpc.is_some()) {
             Some(Envelope { id: Some(id), method: Some(method), params, .. }) if is_id(&id) => {
                 Self::Request(Box::new(Request { id, method, params }))
             }
@@ -96,7 +113,7 @@ impl Message {
     }
 
     pub fn refusal(id: Value) -> Reply {
-        let form = r#"a request is {"jsonrpc": "2.0", "id": string or number, "method": string, "params": object}, in which `_meta` and `clientInfo` are objects and no key repeats"#;
+        let form = r#"a request is {"jsonrpc": "2.0", "id": string or number, "method": string, "params": object}, in which `_meta` is an object and no key repeats"#;
         Reply { id, outcome: Err(Fault::new(INVALID_REQUEST, form).with_status(400)) }
     }
 

@@ -47,7 +47,7 @@ fn plain(context: &Context<'_>, era: Era, request: &Request) -> Result<(Value, C
         ("initialize", Era::Handshake) => {
             let mut welcome = introduction();
             welcome["protocolVersion"] =
-                era::negotiate(text_param("protocolVersion", &params.protocol_version)?).into();
+                era::negotiate(text_param("protocolVersion", &params.protocol_version.value())?).into();
             welcome["serverInfo"] = server_info();
             (welcome, None)
         }
@@ -62,8 +62,8 @@ fn plain(context: &Context<'_>, era: Era, request: &Request) -> Result<(Value, C
         ("prompts/list", _) => (prompts::list(), FIXED),
         ("prompts/get", _) => (prompts::get(text_param("name", &params.name)?)?, None),
         ("resources/templates/list", _) => (resources::templates(), FIXED),
-        ("resources/list", _) => (resources::list(context, params.cursor.as_str()).map_err(fault)?, FLEETING),
-        ("resources/read", _) => (resources::read(context, era, text_param("uri", &params.uri)?)?, FLEETING),
+        ("resources/list", _) => (resources::list(context, params.cursor.value().as_str()).map_err(fault)?, FLEETING),
+        ("resources/read", _) => (resources::read(context, era, text_param("uri", &params.uri.value())?)?, FLEETING),
         ("completion/complete", _) => (resources::complete(context, params).map_err(fault)?, None),
         (method, _) => {
             // To a client with a session, a 404 would mean that the session has ended.

@@ -53,7 +53,8 @@ pub fn list(context: &Context<'_>, cursor: Option<&str>) -> Result<Value> {
 
 /// Suggests ids for the templates. The prompt has no arguments.
 pub fn complete(context: &Context<'_>, params: &Params) -> Result<Value> {
-    let (template, typed) = (params.r#ref["uri"].as_str(), params.argument["value"].as_str().unwrap_or_default());
+    let (reference, argument) = (params.r#ref.value(), params.argument.value());
+    let (template, typed) = (reference["uri"].as_str(), argument["value"].as_str().unwrap_or_default());
     let suits = |artifact: &Artifact| {
         let is_run = artifact.share_type == ShareType::Trajectory;
         template.is_some_and(|template| is_run == (template == RUN_TEMPLATE)) && artifact.id.starts_with(typed)

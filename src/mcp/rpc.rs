@@ -58,7 +58,8 @@ impl Reply {
         match self.outcome {
             Ok(mut result) => {
                 // In place, as a result can be large and has room to spare.
-                result.splice(..0, format!(r#"{{"jsonrpc":"2.0","id":{},"result":"#, self.id).into_bytes());
+                let id = serde_json::to_vec(&self.id).unwrap_or_default();
+                result.splice(..0, [br#"{"jsonrpc":"2.0","id":"#, &id[..], br#","result":"#].concat());
                 result.push(b'}');
                 result
             }

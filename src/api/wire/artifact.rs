@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::ops::Range;
 
 use schemars::JsonSchema;
@@ -25,7 +26,7 @@ pub struct Artifact<'a> {
     previewable: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     checksum: Option<&'a str>,
-    badge: String,
+    badge: Cow<'static, str>,
     provenance: Provenance<'a>,
     visibility: Visibility,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -110,7 +111,6 @@ impl<'a> Member<'a> {
 impl<'a> Artifact<'a> {
     pub fn of(app: &App, described: &'a Described) -> Self {
         let artifact = &described.artifact;
-        let file = artifact.file();
         let life = artifact.expires_at.map(|expires_at| expires_at.since(app.clock.now()));
         Self {
             id: &artifact.id,
@@ -120,9 +120,9 @@ impl<'a> Artifact<'a> {
             title: artifact.title.as_deref(),
             size: artifact.size,
             media_type: &artifact.media_type,
-            previewable: file.as_ref().is_none_or(|file| file.is_previewable(app)),
+            previewable: artifact.is_previewable(app),
             checksum: artifact.checksum.as_deref(),
-            badge: file.map_or_else(|| artifact.badge(), |file| file.badge()),
+            badge: artifact.badge(),
             provenance: Provenance::of(artifact),
             visibility: artifact.visibility,
             tags: &artifact.tags,

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::string::FromUtf8Error;
 
 use httparse::{EMPTY_HEADER, Status};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use crate::http::framing::Framing;
 
@@ -33,19 +34,25 @@ pub struct Packed {
 impl Packed {
     pub fn new(text: &str) -> Self {
         let (mut headers, mut start) = (Vec::with_capacity(16), 0);
-        for header in text.split('\t') {
-            headers
-                .extend(header.find(':').map(|colon| [start..start + colon, start + colon + 1..start + header.len()]));
-            start += header.len() + 1;
+        for end in memchr::memchr_iter(b'\t', text.as_bytes()).chain([text.len()]) {
+            let colon = text.as_bytes()[start..end].iter().position(|&byte| byte == b':').map(|colon| start + colon);
+            headers.extend(colon.map(|colon| [start..colon, colon + 1..end]));
+            start = end + 1;
         }
         Self { text: text.into(), headers }
     }
 
-    /// The values of the headers with this name, as the client sent them.
-    pub fn get(&self, wanted: &str) -> impl Iterator<Item = Cow<'_, [u8]>> {
-        let part = |range: &Range<usize>| &self.text.as_bytes()[range.clone()];
-        let named = self.headers.iter().filter(move |[name, _]| part(name).eq_ignore_ascii_case(wanted.as_bytes()));
-        named.map(move |[_, value]| percent_decode(part(value)).into())
+    /// The values of the headers with this name, as the client sent them. One that is not UTF-8 is an error.
+    pub fn get(&self, wanted: &str) -> impl Iterator<Item = Result<Cow<'_, str>, FromUtf8Error>> {
+        let is_wanted = move |name: &Range<usize>| {
+            name.len() == wanted.len() && self.text[name.clone()].eq_ignore_ascii_case(wanted)
+        };
+        self.headers.iter().filter(move |[name, _]| is_wanted(name)).map(|[_, value]| match &self.text[value.clone()] {
+            escaped if escaped.contains('%') => {
+                String::from_utf8(percent_decode_str(escaped).collect()).map(Cow::Owned)
+            }
+            plain => Ok(plain.into()),
+        })
     }
 }
 
@@ -93,7 +100,7 @@ pub fn read_request(bytes: &[u8], peer: &str) -> Result<Option<RequestHead>, Ref
     };
     let (method, old_version) = (request.method.unwrap_or_default(), request.version == Some(0));
 
-    let mut rewritten = Vec::with_capacity(length + 128);
+    let mut rewritten = Vec::with_capacity(bytes.len().min(LARGEST_HEAD) + 128);
     let mut add = |text: &str| rewritten.extend_from_slice(text.as_bytes());
     [method, " "].into_iter().for_each(&mut add);
     percent_encode(request.path.unwrap_or_default().as_bytes(), CONTROLS).for_each(&mut add);
@@ -215,7 +222,8 @@ mod tests {
             let rewritten = String::from_utf8(read_request(&wire, "::1").unwrap().unwrap().rewritten).unwrap();
             prop_assert!(rewritten.is_ascii());
             let packed = Packed::new(rewritten.lines().find_map(|line| line.strip_prefix("Gate-Packed:")).unwrap());
-            prop_assert_eq!(packed.get("X").collect::<Vec<_>>(), [&value[..], b""]);
+            let bytes = packed.get("X").map(|text| text.map_or_else(FromUtf8Error::into_bytes, |text| text.as_bytes().into()));
+            prop_assert_eq!(bytes.collect::<Vec<_>>(), [&value[..], b""]);
         }
 
         #[test]
