@@ -114,6 +114,8 @@ fn what_is_no_request_gets_the_protocols_own_answer() {
         ("7", 400, Some(-32600)),
         ("[]", 400, Some(-32600)),
         (r#"{"id": 1, "method": "ping"}"#, 400, Some(-32600)),
+        (r#"{"jsonrpc": "1.0", "id": 1, "method": "ping"}"#, 400, Some(-32600)),
+        (r#"{"jsonrpc": 0, "id": 1, "method": "ping"}"#, 400, Some(-32600)),
         (r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#, 400, Some(-32600)),
         (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": [1]}"#, 400, Some(-32600)),
         (r#"{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"_meta": []}}"#, 400, Some(-32600)),
