@@ -102,13 +102,18 @@ pub fn bullets(block: Node<'_>) -> Vec<(Vec<usize>, Node<'_>)> {
     found
 }
 
+/// The offset in bytes of each line, for placing what the parser gives by line.
+pub fn line_starts(text: &str) -> Vec<usize> {
+    [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1)).collect()
+}
+
 pub(super) fn outline(text: &str) -> Vec<Block> {
     let arena = Arena::new();
     let Some(root) = parse(&arena, text, &options()) else { return Vec::new() };
-    let later_lines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1).collect();
+    let line_starts = line_starts(text);
     let blocks = root.children().map(|block| {
         let first_line = block.data().sourcepos.start.line;
-        let first_byte = first_line.checked_sub(2).and_then(|index| later_lines.get(index).copied()).unwrap_or(0);
+        let first_byte = line_starts.get(first_line.saturating_sub(1)).copied().unwrap_or(0);
         Block { first_line, first_byte, bullets: bullets(block).into_iter().map(|(path, _)| path).collect() }
     });
     blocks.collect()

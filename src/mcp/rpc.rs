@@ -57,8 +57,8 @@ impl Reply {
     pub fn encode(self) -> Vec<u8> {
         match self.outcome {
             Ok(mut result) => {
-                // In place, as a result can be large and has room to spare.
                 let id = serde_json::to_vec(&self.id).unwrap_or_default();
+                // In place, as a result can be large and has room to spare.
                 result.splice(..0, [br#"{"jsonrpc":"2.0","id":"#, &id[..], br#","result":"#].concat());
                 result.push(b'}');
                 result

@@ -3,6 +3,7 @@
 use comrak::nodes::Sourcepos;
 
 use super::text::Html;
+use crate::content::markdown;
 
 const STRIDE: usize = 256;
 /// The most markup, such as an entity, that can lie between two characters of one piece of text.
@@ -21,8 +22,7 @@ fn code_points(bytes: &[u8]) -> usize {
 
 impl<'a> SourceMap<'a> {
     pub fn new(text: &'a str) -> Self {
-        let line_starts =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1)).collect();
+        let line_starts = markdown::line_starts(text);
         let totals = text.as_bytes().chunks(STRIDE).scan(0, |total, bytes| {
             *total += code_points(bytes);
             Some(*total)
